@@ -1,0 +1,37 @@
+# The front door. deploy/setup installs the toolchain on first use.
+.DEFAULT_GOAL := penstock
+.PHONY: penstock demo test test-unit test-long bench lint format clean
+
+# Runs a command with the toolchain on its PATH.
+with := deploy/with-toolchain
+
+penstock: build/build.ninja
+	@$(with) ninja -C build penstock
+
+build/build.ninja: environment.yml
+	@$(with) cmake --fresh -S . -B build -G Ninja --toolchain cmake/toolchain.cmake -DCMAKE_BUILD_TYPE=Release --log-level=WARNING
+
+demo: penstock
+	@build/bin/penstock demo
+
+test-unit: build/build.ninja
+	@$(with) ninja -C build unit_tests
+	build/bin/unit_tests --gtest_brief=1
+
+test: penstock test-unit
+	$(with) pytest tests/end_to_end -m "not long" $(ARGS)
+
+test-long: penstock
+	$(with) pytest tests/end_to_end -m long $(ARGS)
+
+bench: penstock
+	tests/bench/run $(ARGS)
+
+lint: build/build.ninja
+	@$(with) tests/lint
+
+format:
+	@$(with) tests/lint --fix
+
+clean:
+	rm -rf build

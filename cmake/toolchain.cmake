@@ -1,0 +1,11 @@
+# Builds with what deploy/setup installed in $PENSTOCK_TOOLCHAIN, and with nothing of the host.
+set(toolchain "$ENV{PENSTOCK_TOOLCHAIN}")
+set(CMAKE_C_COMPILER "${toolchain}/bin/gcc")
+set(CMAKE_CXX_COMPILER "${toolchain}/bin/g++")
+set(CMAKE_CXX_COMPILER_LAUNCHER "${toolchain}/bin/ccache")
+set(CMAKE_AR "${toolchain}/bin/gcc-ar" CACHE FILEPATH "")
+set(CMAKE_RANLIB "${toolchain}/bin/gcc-ranlib" CACHE FILEPATH "")
+set(CMAKE_LINKER_TYPE MOLD)
+set(CMAKE_PREFIX_PATH "${toolchain}" "${toolchain}/caf")
+set(CMAKE_FIND_USE_CMAKE_SYSTEM_PATH OFF)
+set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)

@@ -1,0 +1,65 @@
+// The thin layer over CAF: all that the coordinator and the worker know of actors and the network.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "common/actor/address.hpp"
+#include "common/actor/keys.hpp"
+#include "common/base/threads.hpp"
+#include "common/base/utility.hpp"
+#include "common/model/messages.hpp"
+
+namespace penstock {
+
+/// What an actor does. Its handlers run one at a time, and must not block.
+class Behavior : public Pinned {
+ public:
+  /// The peer has proved that it holds the cluster's key.
+  virtual void on_connected(PeerId peer) = 0;
+  virtual void on_message(PeerId peer, Message message) = 0;
+  virtual void on_disconnected(PeerId peer) = 0;
+  /// A peer that this actor dialled holds other keys.
+  virtual void on_rejected(const Error& /*reason*/) {}
+  virtual void on_tick() = 0;
+};
+
+/// CAF's threads. It must outlive its actors.
+class ActorSystem : public Pinned {
+ public:
+  ActorSystem();
+  ~ActorSystem() override;
+
+ private:
+  friend class Actor;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// A mailbox, and the connections of its owner. Every method may be called from any thread, also after `stop`.
+class Actor : public Pinned {
+ public:
+  Actor(ActorSystem& system, Keys keys);
+  ~Actor() override;
+
+  void start(Behavior& behavior, Duration tick);
+  /// Returns once no handler runs or will run. Never call it from a handler.
+  void stop();
+
+  /// Runs `task` as a handler.
+  void post(Task task);
+
+  void accept_from(Listener listener);
+  /// Connects, and connects again whenever the connection ends.
+  void keep_connected(Address address);
+  /// Does nothing if the peer is gone.
+  void send(PeerId peer, const Message& message);
+  /// After what was sent. `on_disconnected` follows.
+  void disconnect(PeerId peer);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace penstock

@@ -1,0 +1,34 @@
+// TCP endpoints.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "common/base/error.hpp"
+#include "common/base/file.hpp"
+
+namespace penstock {
+
+struct Address {
+  std::string host = "127.0.0.1";
+  std::uint16_t port = 7420;
+
+  /// Reads `HOST:PORT` or `[IPV6]:PORT`.
+  static Result<Address> parse(std::string_view text);
+};
+
+std::string to_string(const Address& address);
+
+struct Listener {
+  Descriptor socket;
+  /// With the port that was picked, if port 0 was asked for.
+  Address address;
+};
+
+Result<Listener> listen_on(const Address& address);
+
+/// Blocks for at most two seconds for each of the host's addresses.
+Result<Descriptor> connect_to(const Address& address);
+
+}  // namespace penstock

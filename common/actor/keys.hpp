@@ -1,0 +1,26 @@
+// The key that makes a process a member of a cluster: one self-signed certificate, which each side demands of the
+// other.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "common/base/error.hpp"
+
+struct ssl_ctx_st;
+
+namespace penstock {
+
+class Keys {
+ public:
+  /// Reads `cluster.pem` in `folder`, or in this user's own folder if that is empty. Makes the file if it is missing.
+  static Result<Keys> load_or_make(std::filesystem::path folder);
+
+  /// In memory, so later changes to the file do not reach a running process.
+  ssl_ctx_st* tls_context() const { return context_.get(); }
+
+ private:
+  std::shared_ptr<ssl_ctx_st> context_;
+};
+
+}  // namespace penstock

@@ -1,0 +1,125 @@
+#include "common/actor/switchboard.hpp"
+
+#include <caf/io/all.hpp>
+
+#include "common/base/log.hpp"
+#include "common/base/units.hpp"
+#include "common/wire/wire.hpp"
+
+namespace penstock {
+namespace {
+
+constexpr Duration pulse_interval = 1s;
+/// For a handshake, and for the gap between two frames.
+constexpr Duration patience = 10s;
+
+using PulseAtom = caf::atom_constant<caf::atom("pulse")>;
+
+}  // namespace
+
+Switchboard::Switchboard(caf::actor_config& config, Keys keys, std::function<void(Event)> report)
+    : broker(config), keys_(std::move(keys)), report_(std::move(report)) {}
+
+caf::behavior Switchboard::make_behavior() {
+  send(this, PulseAtom::value);
+  return {
+      [this](const Order& order) { (*order.run)(*this); },
+      [this](const caf::io::new_connection_msg& event) { open(event.handle, nullptr); },
+      [this](const caf::io::new_data_msg& event) {
+        const auto peer = peers_.find(event.handle);
+        if (peer != peers_.end()) receive(peer->second, {event.buf.data(), event.buf.size()});
+      },
+      [this](const caf::io::connection_closed_msg& event) {
+        if (const auto peer = peers_.find(event.handle); peer != peers_.end()) hang_up(peer->second);
+      },
+      [](const caf::io::acceptor_closed_msg&) { log::error("the cluster port was closed"); },
+      [this](PulseAtom) { check_pulses(); },
+  };
+}
+
+void Switchboard::accept_from(Descriptor socket) { add_doorman(socket.release()); }
+
+void Switchboard::adopt(Descriptor socket, std::shared_ptr<void> lifetime) {
+  open(add_scribe(socket.release()), std::move(lifetime));
+}
+
+void Switchboard::open(caf::io::connection_handle handle, std::shared_ptr<void> dialler) {
+  const SteadyTime now = steady_now();
+  Connection connection{.handle = handle,
+                        .channel = Channel(keys_, dialler ? Channel::Side::client : Channel::Side::server),
+                        .remote = to_string(Address{.host = remote_addr(handle), .port = remote_port(handle)}),
+                        .opened_at = now,
+                        .heard_at = now,
+                        .dialler = std::move(dialler)};
+  configure_read(handle, caf::io::receive_policy::at_most(16_KB));
+  write_output(connection);
+  peers_[handle] = ++last_peer_;
+  connections_.emplace(last_peer_, std::move(connection));
+}
+
+void Switchboard::receive(PeerId peer, std::string_view bytes) {
+  Connection& connection = connections_.at(peer);
+  connection.heard_at = steady_now();
+  const Result<> delivered = deliver(peer, connection, bytes);
+  write_output(connection);
+  if (delivered) return;
+  Error reason{.cure = delivered.error().cure,
+               .message = std::format("refused {}: {}", connection.remote, delivered.error().message)};
+  if (connection.dialler && reason.cure == Cure::fix_input) {
+    report_([reason](Behavior& behavior) { behavior.on_rejected(reason); });
+  } else if (connection.heard_at - warned_at_ >= 1s) {
+    warned_at_ = connection.heard_at;
+    log::warning("{}", reason.message);
+  }
+  hang_up(peer);
+}
+
+Result<> Switchboard::deliver(PeerId peer, Connection& connection, std::string_view bytes) {
+  const std::vector<std::string> frames = TRY(connection.channel.receive(bytes));
+  if (connection.channel.is_open() && !std::exchange(connection.is_announced, true)) {
+    report_([peer](Behavior& behavior) { behavior.on_connected(peer); });
+  }
+  for (const std::string& frame : frames) {
+    if (frame.empty()) continue;
+    report_([peer, message = TRY(wire::decode<Message>(frame))](Behavior& behavior) mutable {
+      behavior.on_message(peer, std::move(message));
+    });
+  }
+  return {};
+}
+
+void Switchboard::send_frame(PeerId peer, std::string_view frame) {
+  const auto found = connections_.find(peer);
+  if (found == connections_.end() || !found->second.is_announced) return;
+  found->second.channel.send(frame);
+  write_output(found->second);
+}
+
+void Switchboard::write_output(Connection& connection) {
+  const std::string bytes = connection.channel.take_output();
+  if (bytes.empty()) return;
+  write(connection.handle, bytes.size(), bytes.data());
+  flush(connection.handle);
+}
+
+void Switchboard::hang_up(PeerId peer) {
+  const auto node = connections_.extract(peer);
+  if (node.empty()) return;
+  peers_.erase(node.mapped().handle);
+  close(node.mapped().handle);
+  if (node.mapped().is_announced) report_([peer](Behavior& behavior) { behavior.on_disconnected(peer); });
+}
+
+void Switchboard::check_pulses() {
+  std::vector<PeerId> silent;
+  for (const auto& [peer, connection] : connections_) {
+    if (steady_now() - (connection.is_announced ? connection.heard_at : connection.opened_at) > patience) {
+      silent.push_back(peer);
+    }
+    send_frame(peer, "");
+  }
+  for (const PeerId peer : silent) hang_up(peer);
+  delayed_send(this, pulse_interval, PulseAtom::value);
+}
+
+}  // namespace penstock

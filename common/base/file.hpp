@@ -1,0 +1,43 @@
+// Local files, with faults as values.
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "common/base/error.hpp"
+
+namespace penstock {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
+Result<Descriptor> open_file(const std::filesystem::path& path, int flags, mode_t mode = 0666);
+Result<> write_all(const Descriptor& file, std::string_view bytes, const std::filesystem::path& path);
+
+/// For files that people write. Refuses one above 1 MB.
+Result<std::string> read_small_file(const std::filesystem::path& path);
+
+}  // namespace penstock

@@ -1,0 +1,132 @@
+#include "common/kafka/client.hpp"
+
+#include <syslog.h>
+
+#include <array>
+
+#include "common/base/log.hpp"
+
+namespace penstock::kafka {
+namespace {
+
+constexpr std::int16_t fetch_api = 1;
+
+bool is_connection_fault(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__TRANSPORT || code == RD_KAFKA_RESP_ERR__TIMED_OUT ||
+         code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT;
+}
+
+}  // namespace
+
+void PartitionList::add(const Partition& partition, Position position) {
+  rd_kafka_topic_partition_t* element =
+      rd_kafka_topic_partition_list_add(get(), partition.topic.c_str(), partition.index);
+  element->offset = position.offset;
+  rd_kafka_topic_partition_set_leader_epoch(element, position.leader_epoch);
+}
+
+Result<std::unique_ptr<Client>> Client::open(rd_kafka_type_t type, const KafkaSettings& settings,
+                                             KafkaProperties defaults,
+                                             const std::function<void(rd_kafka_conf_t*)>& configure) {
+  defaults.insert({{"bootstrap.servers", settings.brokers},
+                   {"client.id", "penstock"},
+                   {"allow.auto.create.topics", "false"},
+                   {"enable.metrics.push", "false"},
+                   {"log.connection.close", "false"},
+                   {"reconnect.backoff.max.ms", "1000"},
+                   {"socket.keepalive.enable", "true"},
+                   {"socket.nagle.disable", "true"}});
+  Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
+  std::array<char, 512> reason{};
+  const auto refusal = [&] {
+    return fail(Cure::fix_input, "kafka = {{ … }}: {}", log::without_secrets(reason.data()));
+  };
+  for (const KafkaProperties& properties : {defaults, settings.properties}) {
+    for (const auto& [name, value] : properties) {
+      const auto outcome = rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), reason.data(), reason.size());
+      if (outcome != RD_KAFKA_CONF_OK) return refusal();
+    }
+  }
+  auto client = std::make_unique<Client>();
+  client->brokers_ = settings.brokers;
+  client->is_debugged_ = settings.properties.contains("debug");
+  rd_kafka_conf_set_opaque(conf.get(), client.get());
+  rd_kafka_conf_set_log_cb(conf.get(), on_log);
+  const auto on_new = [](rd_kafka_t* handle, const rd_kafka_conf_t*, void* self, char*, std::size_t) {
+    return rd_kafka_interceptor_add_on_response_received(handle, "traffic", on_response, self);
+  };
+  rd_kafka_conf_interceptor_add_on_new(conf.get(), "traffic", on_new, client.get());
+  if (configure) configure(conf.get());
+  client->handle_ = rd_kafka_new(type, conf.get(), reason.data(), reason.size());
+  if (client->handle_ == nullptr) return refusal();
+  std::ignore = conf.release();
+  return client;
+}
+
+Client::~Client() {
+  topics_.clear();
+  if (handle_ != nullptr) rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+}
+
+rd_kafka_topic_t* Client::topic(const std::string& name) {
+  auto& topic = topics_[name];
+  if (!topic) topic.reset(rd_kafka_topic_new(handle_, name.c_str(), nullptr));
+  return topic.get();
+}
+
+Result<OwnedMetadata> Client::refresh_metadata(bool of_all_topics) {
+  const rd_kafka_metadata_t* metadata = nullptr;
+  const auto code =
+      rd_kafka_metadata(handle_, of_all_topics ? 1 : 0, nullptr, &metadata, milliseconds(request_timeout));
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return failure("reach Kafka", code);
+  const std::scoped_lock lock(mutex_);
+  last_fault_.clear();
+  return OwnedMetadata(metadata);
+}
+
+std::unexpected<Error> Client::failure(std::string_view action, rd_kafka_resp_err_t code, std::string_view reason) {
+  const std::scoped_lock lock(mutex_);
+  if (reason.empty()) reason = rd_kafka_err2str(code);
+  if (is_connection_fault(code) && !last_fault_.empty()) reason = last_fault_;
+  return fail(Cure::retry, "cannot {} at {}: {}", action, brokers_, log::without_secrets(std::string(reason)));
+}
+
+Result<> Client::check(std::string_view action, rd_kafka_error_t* error) {
+  const OwnedError owner(error);
+  if (!owner) return {};
+  return failure(action, rd_kafka_error_code(error), rd_kafka_error_string(error));
+}
+
+FetchTraffic Client::take_traffic() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(traffic_, {});
+}
+
+// Every handle reports each failed connection, many times over. The fault is shown once, by the call that it fails.
+void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text) {
+  Client& client = *static_cast<Client*>(rd_kafka_opaque(handle));
+  if (client.is_debugged_) log::info("librdkafka {}: {}", facility, text);
+  if (level > LOG_WARNING || std::string_view(facility) != "FAIL") return;
+  std::string_view fault = text;
+  fault = fault.substr(0, fault.rfind(" (after "));
+  if (const std::size_t thread_end = fault.find("]: "); thread_end != std::string_view::npos) {
+    fault.remove_prefix(thread_end + 3);
+  }
+  const std::scoped_lock lock(client.mutex_);
+  client.last_fault_ = fault;
+}
+
+rd_kafka_resp_err_t Client::on_response(rd_kafka_t* /*handle*/, int /*socket*/, const char* /*broker_name*/,
+                                        std::int32_t broker, std::int16_t api, std::int16_t /*version*/,
+                                        std::int32_t /*correlation*/, std::size_t size, std::int64_t /*time*/,
+                                        rd_kafka_resp_err_t /*error*/, void* client) {
+  if (api == fetch_api) {
+    Client& self = *static_cast<Client*>(client);
+    const std::scoped_lock lock(self.mutex_);
+    self.traffic_.bytes += size;
+    self.traffic_.brokers.set(static_cast<std::size_t>(broker) % self.traffic_.brokers.size());
+  }
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+}  // namespace penstock::kafka

@@ -1,0 +1,85 @@
+#include "common/kafka/election.hpp"
+
+#include "common/base/log.hpp"
+
+namespace penstock::kafka {
+namespace {
+
+using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
+
+}  // namespace
+
+Result<std::unique_ptr<Election>> Election::join(const KafkaSettings& settings, const std::string& group,
+                                                 const std::string& topic, std::function<void(bool)> on_change) {
+  auto election = std::make_unique<Election>();
+  election->on_change_ = std::move(on_change);
+  election->client_ = TRY(Client::open(
+      RD_KAFKA_CONSUMER, settings,
+      {{"group.id", group},
+       // The newer protocol takes 45 s to notice a dead member, and the default assignors unseat a healthy leader.
+       {"group.protocol", "classic"},
+       {"partition.assignment.strategy", "cooperative-sticky"},
+       {"session.timeout.ms", "6000"},
+       {"heartbeat.interval.ms", "500"},
+       {"max.poll.interval.ms", "10000"},
+       {"enable.auto.commit", "false"},
+       {"fetch.wait.max.ms", "5000"},
+       {"queued.min.messages", "1"}},
+      [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_REBALANCE); }));
+  Client& client = *election->client_;
+  election->queue_.reset(rd_kafka_queue_get_consumer(client.get()));
+  client.topic(topic);
+  TRY(client.refresh_metadata());
+  PartitionList subscription;
+  subscription.add({.topic = topic, .index = RD_KAFKA_PARTITION_UA});
+  if (const auto code = rd_kafka_subscribe(client.get(), subscription.get()); code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    return client.failure("join the election", code);
+  }
+  election->thread_ = std::jthread([self = election.get()](const std::stop_token& stop) { self->run(stop); });
+  return election;
+}
+
+void Election::run(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [this] { rd_kafka_queue_yield(queue_.get()); });
+  std::string last_fault;
+  while (!stop.stop_requested()) {
+    const Event event(rd_kafka_queue_poll(queue_.get(), 1000));
+    const rd_kafka_event_type_t type = rd_kafka_event_type(event.get());
+    if (type == RD_KAFKA_EVENT_REBALANCE) on_rebalance(event.get());
+    if (type == RD_KAFKA_EVENT_ERROR && last_fault != rd_kafka_event_error_string(event.get())) {
+      last_fault = rd_kafka_event_error_string(event.get());
+      log::warning("election: {}", last_fault);
+    }
+  }
+  leave();
+}
+
+void Election::on_rebalance(rd_kafka_event_t* event) {
+  rd_kafka_topic_partition_list_t* changed = rd_kafka_event_topic_partition_list(event);
+  const bool is_gain = rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+  // Every rebalance calls every member, mostly with an empty list.
+  bool concerns_seat = false;
+  for (auto& element : std::span(changed->elems, changed->cnt)) {
+    concerns_seat = concerns_seat || element.partition == 0;
+    element.offset = RD_KAFKA_OFFSET_END;
+  }
+  const auto apply = is_gain ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign;
+  const OwnedError ignored(apply(client_->get(), changed));
+  // The partition is only a seat: nothing is read from it here.
+  if (is_gain) rd_kafka_pause_partitions(client_->get(), changed);
+  if (concerns_seat) on_change_(is_gain);
+}
+
+// A member that just vanishes holds up the next election for a whole session.
+void Election::leave() {
+  on_change_ = [](bool) {};
+  rd_kafka_unsubscribe(client_->get());
+  const OwnedError ignored(rd_kafka_consumer_close_queue(client_->get(), queue_.get()));
+  for (const SteadyTime deadline = steady_now() + 2s;
+       rd_kafka_consumer_closed(client_->get()) == 0 && steady_now() < deadline;) {
+    const Event event(rd_kafka_queue_poll(queue_.get(), 5));
+    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) on_rebalance(event.get());
+  }
+}
+
+}  // namespace penstock::kafka

@@ -1,0 +1,54 @@
+// Where files go. A file is staged out of readers' sight, made durable, and later published in one step.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/error.hpp"
+#include "common/base/utility.hpp"
+#include "common/model/staged_file.hpp"
+
+namespace penstock {
+
+/// A staged file that is being written.
+class Upload : public Pinned {
+ public:
+  virtual Result<> write(std::string_view bytes) = 0;
+  /// Starts to make the file durable. `Store::sync` waits for that.
+  virtual void seal() = 0;
+};
+
+/// One thread's own. Nothing is touched before the first `create`.
+class Store : public Pinned {
+ public:
+  /// Whether files could be written, as far as that can be told without writing.
+  virtual Result<> check_writable() = 0;
+
+  /// Fails if the name was created before.
+  virtual Result<std::unique_ptr<Upload>> create(const std::string& staged_name) = 0;
+  /// Returns once every sealed upload would survive a power cut.
+  virtual Result<> sync() = 0;
+  /// A local directory for data that does not fit in memory. It exists once a file was created.
+  virtual std::filesystem::path scratch_directory() const = 0;
+
+  /// Both are judged by length, since a file that merely exists may be a part of it.
+  virtual Result<bool> is_staged(const StagedFile& file) = 0;
+  virtual Result<bool> is_published(const StagedFile& file) = 0;
+  virtual Result<std::vector<std::string>> staged_names() = 0;
+  virtual Result<> remove_staged(const std::string& staged_name) = 0;
+
+  /// Durable, safe to repeat, and never replaces a file. Returns those that are neither staged nor published whole.
+  virtual Result<std::vector<StagedFile>> publish(std::span<const StagedFile> files) = 0;
+  /// The path of some published file whose name matches.
+  virtual Result<std::optional<std::string>> find_published(const std::function<bool(std::string_view)>& matches) = 0;
+};
+
+std::unique_ptr<Store> open_store(const std::filesystem::path& root);
+
+}  // namespace penstock

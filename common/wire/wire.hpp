@@ -1,0 +1,18 @@
+// Turns the model's structs into Protobuf bytes and back. Nothing else includes Protobuf.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/error.hpp"
+
+namespace penstock::wire {
+
+/// For Message, JobState, HistoryEntry, LogHead and StagedFile.
+template <class T>
+std::string encode(const T& value);
+
+template <class T>
+Result<T> decode(std::string_view bytes);
+
+}  // namespace penstock::wire

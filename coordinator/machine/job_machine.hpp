@@ -1,0 +1,102 @@
+// The coordinator's decisions during one term. Events go in and effects come out: no clock, socket or file is in here.
+//
+// Every step that depends on Kafka's topics follows a survey that began after its cause. An epoch is planned from one,
+// failed work is retried after one, and an epoch is committed only if one shows that its topics are still the same.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "coordinator/machine/ledger.hpp"
+#include "coordinator/machine/membership.hpp"
+#include "coordinator/machine/open_epoch.hpp"
+#include "coordinator/machine/planner.hpp"
+
+namespace penstock::coordinator {
+
+struct MachineSettings {
+  JobFile job;
+  std::string state_cluster;
+  Duration interval = 60s;
+  std::optional<Offset> max_offsets;
+  /// With `--until-end`, the offsets at which to stop.
+  std::optional<Offsets> ends;
+};
+
+struct Progress {
+  /// In this term, committed or not.
+  Offset offsets_read = 0;
+  Offset lag = 0;
+  std::string waiting_for;
+};
+
+class JobMachine {
+ public:
+  /// `recovered` is what the commit log held once the last leader was fenced.
+  JobMachine(MachineSettings settings, JobState recovered);
+
+  Effects handle(const Event& event, Now now);
+
+  Progress progress() const;
+  const JobState& state() const { return ledger_.state(); }
+
+ private:
+  void on(const Tick&);
+  void on(const Drain&);
+  void on(const Received& received);
+  void on(const Disconnected& disconnected);
+  void on(const Surveyed& surveyed);
+  void on(const OutputsChecked& checked);
+  void on(const Stored&);
+  void on(const Published& published);
+  void on_failure(PeerId worker, const Failure& failure);
+  void lose_worker(PeerId worker, std::string_view why);
+
+  Result<> act_on(const Survey& survey);
+  void close_epoch();
+  void add_new_partitions(const Survey& survey);
+  Positions resting_positions() const;
+  std::vector<Range> pending_ranges(const Survey& survey) const;
+  void plan(std::vector<Range> pending);
+
+  void advance();
+  bool can_plan() const;
+  bool wants_survey() const;
+  void want_new_survey();
+  void sweep();
+  void stop(const Error& error);
+  std::string obstacle() const;
+  void report_obstacle();
+
+  MachineSettings settings_;
+  Ledger ledger_;
+  Membership members_;
+  Planner planner_;
+  AttemptIds attempt_ids_;
+  /// After every acknowledged epoch, committed or not.
+  Positions positions_;
+  std::optional<OpenEpoch> open_;
+  SteadyTime plan_at_;
+
+  bool is_surveying_ = false;
+  /// Something happened that the running survey may have missed.
+  bool is_survey_outdated_ = false;
+  SteadyTime survey_at_;
+  int survey_failures_ = 0;
+  std::string survey_fault_;
+
+  Offset offsets_acknowledged_ = 0;
+  Offset offsets_pending_ = 0;
+  std::string obstacle_;
+  std::optional<SteadyTime> report_at_;
+
+  /// Set once the machine only finishes what it has.
+  std::optional<Result<>> ending_;
+  bool is_finished_ = false;
+
+  /// Of the event that is being handled.
+  Now now_;
+  Effects effects_;
+};
+
+}  // namespace penstock::coordinator

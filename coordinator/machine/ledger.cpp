@@ -1,0 +1,139 @@
+#include "coordinator/machine/ledger.hpp"
+
+#include <algorithm>
+
+#include "common/base/units.hpp"
+
+namespace penstock::coordinator {
+namespace {
+
+/// How long a publication waits for the next commit to mark it.
+constexpr Duration mark_delay = 300ms;
+
+std::string summary(const Epoch& epoch) {
+  const Counts counts = epoch.counts();
+  std::string text = std::format("epoch {} published: {}", epoch.number, show_count(counts.rows, "row"));
+  if (counts.tombstones > 0) text += ", " + show_count(counts.tombstones, "tombstone") + " skipped";
+  if (counts.dead_letters > 0) text += ", " + show_count(counts.dead_letters, "dead letter");
+  return text;
+}
+
+}  // namespace
+
+Offsets offsets_of(const Positions& positions) {
+  Offsets offsets;
+  for (const auto& [partition, position] : positions) offsets.emplace_hint(offsets.end(), partition, position.offset);
+  return offsets;
+}
+
+void move_past(const Epoch& epoch, Positions& positions) {
+  for (const Acknowledgement& acknowledgement : epoch.acknowledgements) {
+    for (const auto& [range, counts] : acknowledgement.ranges) {
+      Position& position = positions.at(range.partition);
+      INVARIANT(position.offset == range.begin);
+      position = {.offset = range.end, .leader_epoch = range.leader_epoch};
+    }
+  }
+}
+
+Ledger::Ledger(JobState recovered) : state_(std::move(recovered)) {
+  ++state_.term;
+  state_.waiting_for.clear();
+  state_.stopped_by.clear();
+  if (state_.epoch > 0 && !state_.unpublished) visible_ = offsets_of(state_.positions);
+}
+
+bool Ledger::is_settled() const {
+  return !is_storing_ && !is_publishing_ && !has_changes_ && (is_blocked_ || (!state_.unpublished && !queued_));
+}
+
+std::optional<AttemptId> Ledger::oldest_attempt() const {
+  const std::optional<Epoch>& epoch = must_publish() ? state_.unpublished : queued_;
+  if (!epoch) return std::nullopt;
+  return std::ranges::min_element(epoch->acknowledgements, {}, &Acknowledgement::attempt)->attempt;
+}
+
+void Ledger::accept(Epoch epoch) {
+  INVARIANT(has_room() && !epoch.acknowledgements.empty());
+  queued_ = std::move(epoch);
+}
+
+void Ledger::add_partition(const Partition& partition, const std::string& topic_id, Offset start) {
+  state_.positions[partition] = {.offset = start};
+  state_.topic_ids[partition.topic] = topic_id;
+  has_changes_ = true;
+}
+
+void Ledger::note_waiting(const std::string& reason) {
+  if (std::exchange(state_.waiting_for, reason) != reason) has_changes_ = true;
+}
+
+void Ledger::note_stop(const std::string& reason) {
+  state_.stopped_by = reason;
+  has_changes_ = true;
+}
+
+void Ledger::on_stored(Effects& effects) {
+  is_storing_ = false;
+  has_stored_term_ = true;
+  if (visible_) effects.emplace_back(CommitGroupOffsets{*std::exchange(visible_, std::nullopt)});
+}
+
+Result<> Ledger::on_published(const Result<>& outcome, SteadyTime now, Effects& effects) {
+  INVARIANT(is_publishing_ && state_.unpublished);
+  is_publishing_ = false;
+  if (outcome) {
+    effects.emplace_back(Note{.text = summary(*state_.unpublished)});
+    mark_by_ = now + mark_delay;
+    visible_ = offsets_of(state_.positions);
+    publish_failures_ = 0;
+    publish_fault_.clear();
+  } else if (outcome.error().cure == Cure::retry) {
+    publish_at_ = now + backoff(++publish_failures_);
+    publish_fault_ = outcome.error().message;
+  } else {
+    is_blocked_ = true;
+    return outcome;
+  }
+  return {};
+}
+
+void Ledger::advance(Now now, bool is_ending, Effects& effects) {
+  if (is_storing_ || is_publishing_) return;
+  if (has_stored_term_ && !must_publish() && queued_) {
+    commit_queued(now.wall, effects);
+  } else if (has_changes_ || (mark_by_ && (is_ending || now.steady >= *mark_by_))) {
+    if (mark_by_) state_.unpublished.reset();
+    store(std::nullopt, effects);
+  } else if (must_publish() && !is_blocked_ && now.steady >= publish_at_) {
+    is_publishing_ = true;
+    effects.emplace_back(Publish{state_.unpublished->outputs()});
+  }
+}
+
+void Ledger::commit_queued(WallTime now, Effects& effects) {
+  Epoch epoch = *std::exchange(queued_, std::nullopt);
+  epoch.number = ++state_.epoch;
+  epoch.committed_at_ms = state_.committed_at_ms = now;
+  move_past(epoch, state_.positions);
+  state_.totals += epoch.counts();
+  for (const Acknowledgement& acknowledgement : epoch.acknowledgements) {
+    for (const auto& [name, count] : acknowledgement.unknown_fields) {
+      const std::size_t known = state_.unknown_fields.size();
+      add_count(state_.unknown_fields, name, count);
+      if (state_.unknown_fields.size() == known) continue;
+      effects.emplace_back(Note{.text = std::format("records have a field '{}' that the schema lacks", name)});
+    }
+  }
+  state_.unpublished = epoch;
+  store(HistoryEntry{.instance = state_.identity.instance, .epoch = std::move(epoch)}, effects);
+}
+
+void Ledger::store(std::optional<HistoryEntry> history, Effects& effects) {
+  is_storing_ = true;
+  has_changes_ = false;
+  mark_by_.reset();
+  effects.emplace_back(StoreState{.state = state_, .history = std::move(history)});
+}
+
+}  // namespace penstock::coordinator

@@ -1,0 +1,66 @@
+// Takes acknowledged epochs through commit and publication.
+//
+// The order is the safety: store the term, publish what an earlier term committed, and from then on commit an epoch
+// only after the one before it is published. One write and one publication are under way at most.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "coordinator/machine/protocol.hpp"
+
+namespace penstock::coordinator {
+
+class Ledger {
+ public:
+  /// Begins the term after that of `recovered`.
+  explicit Ledger(JobState recovered);
+
+  /// Includes the write that is under way.
+  const JobState& state() const { return state_; }
+  /// No attempt may carry the term before it is stored.
+  bool has_stored_term() const { return has_stored_term_; }
+  bool has_room() const { return !queued_; }
+  /// Nothing is left to store or publish.
+  bool is_settled() const;
+  /// The lowest attempt whose output may still have to be published.
+  std::optional<AttemptId> oldest_attempt() const;
+  const std::string& publish_fault() const { return publish_fault_; }
+
+  void accept(Epoch epoch);
+  void add_partition(const Partition& partition, const std::string& topic_id, Offset start);
+  void note_waiting(const std::string& reason);
+  void note_stop(const std::string& reason);
+
+  void on_stored(Effects& effects);
+  /// Returns a fault that no retry can cure. Nothing is committed after that.
+  Result<> on_published(const Result<>& outcome, SteadyTime now, Effects& effects);
+  /// With `is_ending`, a publication is marked at once, since no next commit will do it.
+  void advance(Now now, bool is_ending, Effects& effects);
+
+ private:
+  void commit_queued(WallTime now, Effects& effects);
+  void store(std::optional<HistoryEntry> history, Effects& effects);
+  bool must_publish() const { return state_.unpublished && !mark_by_; }
+
+  JobState state_;
+  std::optional<Epoch> queued_;
+  bool has_stored_term_ = false;
+  bool has_changes_ = true;
+  bool is_storing_ = false;
+  bool is_publishing_ = false;
+  bool is_blocked_ = false;
+  /// Set once `state_.unpublished` is published.
+  std::optional<SteadyTime> mark_by_;
+  /// Published offsets. They go to the group after our next write, which shows that we still lead.
+  std::optional<Offsets> visible_;
+  SteadyTime publish_at_;
+  int publish_failures_ = 0;
+  std::string publish_fault_;
+};
+
+Offsets offsets_of(const Positions& positions);
+/// Moves positions to the end of what the epoch read.
+void move_past(const Epoch& epoch, Positions& positions);
+
+}  // namespace penstock::coordinator

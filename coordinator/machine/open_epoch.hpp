@@ -1,0 +1,78 @@
+// The epoch that slots are writing: who has which assignment, and whose acknowledgement is still missing.
+//
+// Only an assignment's current attempt counts. Whatever an earlier one reports is ignored.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "coordinator/machine/planner.hpp"
+#include "coordinator/machine/protocol.hpp"
+
+namespace penstock::coordinator {
+
+/// Gives out the attempt ids of one term.
+class AttemptIds {
+ public:
+  explicit AttemptIds(Term term) : next_{.term = term, .serial = 1} {}
+  AttemptId peek() const { return next_; }
+  AttemptId take() { return {.term = next_.term, .serial = next_.serial++}; }
+
+ private:
+  AttemptId next_;
+};
+
+class OpenEpoch {
+ public:
+  enum class Stage : std::uint8_t { waiting, running, checking, acknowledged };
+
+  struct Work {
+    Assignment assignment;
+    PeerId worker = 0;
+    Stage stage = Stage::waiting;
+    Acknowledgement acknowledgement;
+    /// While waiting, when to try again. While running, when to send the assignment again if the worker lacks it.
+    SteadyTime due_at;
+    Offset offsets_read = 0;
+    SteadyTime progressed_at;
+    int failures = 0;
+    /// Why the last attempt failed.
+    std::string fault;
+  };
+
+  /// `common` holds what all its assignments share.
+  OpenEpoch(const Placement& placement, const Assignment& common, AttemptIds& ids, SteadyTime now, Effects& effects);
+
+  void on_heartbeat(PeerId worker, const Heartbeat& heartbeat, SteadyTime now, Effects& effects);
+  void on_acknowledgement(PeerId worker, const Acknowledgement& acknowledgement, SteadyTime now, Effects& effects);
+  /// Returns whether any attempt failed with it.
+  bool on_worker_lost(PeerId worker, SteadyTime now);
+
+  /// The work whose current attempt this is, if it is at that stage.
+  Work* find(AttemptId attempt, Stage stage);
+  static void fail(Work& work, std::string fault, SteadyTime now);
+
+  std::set<SlotId> free_among(std::span<const SlotId> slots) const;
+  /// Gives work that is due to slots that are free, under new ids.
+  void retry(std::span<const SlotId> slots, AttemptIds& ids, SteadyTime now, Effects& effects);
+  /// Asks the slots to acknowledge what they have read so far.
+  void cut(Effects& effects);
+
+  bool is_acknowledged() const;
+  bool has_waiting_work(SteadyTime due_by = SteadyTime::max()) const;
+  AttemptId oldest_attempt() const;
+  const std::vector<Work>& work() const { return work_; }
+
+  /// Once it is acknowledged. Empty if no slot got anywhere.
+  std::optional<Epoch> close() const;
+
+ private:
+  static void start(Work& work, SlotId slot, AttemptId attempt, SteadyTime now, Effects& effects);
+
+  std::vector<Work> work_;
+  bool is_cut_ = false;
+};
+
+}  // namespace penstock::coordinator

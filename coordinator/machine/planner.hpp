@@ -1,0 +1,59 @@
+// Decides how large an epoch is, and which slot reads which range.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/model/messages.hpp"
+
+namespace penstock::coordinator {
+
+struct SlotId {
+  PeerId worker = 0;
+  std::int32_t index = 0;
+
+  auto operator<=>(const SlotId&) const = default;
+};
+
+using Placement = std::map<SlotId, std::vector<Range>>;
+
+Offset total_size(std::span<const Range> ranges);
+
+/// Shortens ranges to `limit` offsets in all, in equal shares. `turn` rotates who gets what cannot be shared.
+std::vector<Range> cut_fairly(std::vector<Range> ranges, Offset limit, std::int64_t turn);
+
+class Planner {
+ public:
+  Planner(Duration interval, std::optional<Offset> max_offsets) : interval_(interval), max_offsets_(max_offsets) {}
+
+  /// Spreads non-empty ranges over as few of the slots as their size allows, and moves few partitions.
+  Placement plan(std::vector<Range> pending, std::span<const SlotId> slots);
+
+  /// How long a slot should read before it acknowledges a prefix.
+  Duration read_time() const { return read_time_; }
+
+  /// Whether so much is pending that waiting for the trigger would gain nothing.
+  bool is_backlog(Offset pending, std::size_t slot_count) const;
+  /// Whether the last epoch left pending offsets behind.
+  bool is_behind() const { return is_behind_; }
+
+  void learn(const Assignment& assignment, const Acknowledgement& acknowledgement);
+
+ private:
+  Offset offsets_read_in(Duration time) const;
+  std::vector<SlotId> choose_slots(std::span<const Range> ranges, std::span<const SlotId> slots) const;
+
+  Duration interval_;
+  std::optional<Offset> max_offsets_;
+  std::map<Partition, SlotId> owners_;
+  /// Of one slot. A guess until it is measured.
+  double offsets_per_second_ = 200'000;
+  /// Short at first, so that a backlog shows progress soon. It doubles with each epoch that runs out of it.
+  Duration read_time_ = 2s;
+  bool is_behind_ = true;
+  std::int64_t turn_ = 0;
+};
+
+}  // namespace penstock::coordinator

@@ -1,0 +1,98 @@
+// All that the coordinator's state machine hears, and all that it asks for.
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "common/base/log.hpp"
+#include "common/model/messages.hpp"
+
+namespace penstock::coordinator {
+
+/// Look at the source's topics. Answered by Surveyed.
+struct TakeSurvey {
+  /// Otherwise the last survey will do, if it is recent and no end offset has moved.
+  bool must_be_new = false;
+};
+
+/// See whether the sink could publish what a slot flushed. Answered by OutputsChecked.
+struct CheckOutputs {
+  AttemptId attempt;
+  std::vector<Output> outputs;
+};
+
+/// Write to the commit log, in one transaction. Answered by Stored; after an error the machine is thrown away.
+struct StoreState {
+  JobState state;
+  std::optional<HistoryEntry> history;
+};
+
+/// Answered by Published.
+struct Publish {
+  std::vector<Output> outputs;
+};
+
+/// Delete what this job's attempts below `below` staged.
+struct Sweep {
+  AttemptId below;
+};
+
+/// Tell lag tools what readers can see.
+struct CommitGroupOffsets {
+  Offsets offsets;
+};
+
+struct Disconnect {
+  PeerId peer = 0;
+};
+
+struct Note {
+  log::Level level = log::Level::info;
+  std::string text;
+};
+
+/// The last effect: end the process once the earlier ones are done.
+struct Finish {
+  Result<> outcome;
+};
+
+using Effect = std::variant<Send, Disconnect, TakeSurvey, CheckOutputs, StoreState, Publish, Sweep, CommitGroupOffsets,
+                            Note, Finish>;
+using Effects = std::vector<Effect>;
+
+struct Tick {};
+
+/// Finish what is being written, then end.
+struct Drain {};
+
+struct Received {
+  PeerId from = 0;
+  Message message;
+};
+
+struct Disconnected {
+  PeerId peer = 0;
+};
+
+struct Surveyed {
+  Result<Survey> survey;
+};
+
+struct OutputsChecked {
+  AttemptId attempt;
+  Result<bool> are_present;
+};
+
+struct Stored {};
+
+struct Published {
+  Result<> outcome;
+};
+
+using Event = std::variant<Tick, Drain, Received, Disconnected, Surveyed, OutputsChecked, Stored, Published>;
+
+/// Doubles from a fifth of a second to five seconds.
+inline Duration backoff(int failures) { return std::min<Duration>(5s, 100ms * (1 << std::min(failures, 6))); }
+
+}  // namespace penstock::coordinator

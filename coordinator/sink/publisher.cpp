@@ -1,0 +1,18 @@
+#include "coordinator/sink/publisher.hpp"
+
+#include "coordinator/sink/file_publisher.hpp"
+
+namespace penstock::coordinator {
+
+std::unique_ptr<Publisher> make_publisher(const Job& job) {
+  return std::make_unique<FilePublisher>(job.name, open_store(job.sink.path));
+}
+
+Result<> refuse_loss(const std::vector<std::string>& lost) {
+  if (lost.empty()) return {};
+  return fail(Cure::person,
+              "{}{}. Put it back and start again, or, to go on without its rows, run: penstock offsets JOB accept-gap",
+              lost[0], lost.size() > 1 ? std::format(", and so are {} more", lost.size() - 1) : "");
+}
+
+}  // namespace penstock::coordinator

@@ -1,0 +1,35 @@
+// The coordinator's half of a sink. It alone looks inside committables. Calls block. One thread's own.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/base/utility.hpp"
+#include "common/job/job.hpp"
+
+namespace penstock::coordinator {
+
+class Publisher : public Pinned {
+ public:
+  /// Whether the sink could be written. Writes nothing.
+  virtual Result<> check() = 0;
+  /// Names something that a job of this name wrote before.
+  virtual Result<std::optional<std::string>> find_earlier_output() = 0;
+
+  /// Describes each committable that this process finds neither staged nor published.
+  virtual Result<std::vector<std::string>> find_lost(std::span<const Output> outputs) = 0;
+  /// Durable, and safe to repeat. Describes each committable that is lost; the others are published.
+  virtual Result<std::vector<std::string>> publish(std::span<const Output> outputs) = 0;
+  /// Deletes what the instance's attempts below `below` left unpublished.
+  virtual Result<> sweep(const std::string& instance, AttemptId below) = 0;
+};
+
+std::unique_ptr<Publisher> make_publisher(const Job& job);
+
+/// Fails, with the way out, if anything is lost.
+Result<> refuse_loss(const std::vector<std::string>& lost);
+
+}  // namespace penstock::coordinator

@@ -1,0 +1,39 @@
+// The program's commands. Each returns when it is done; an error's cure is the exit code.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/error.hpp"
+
+namespace penstock::cli {
+
+/// What the command line said, unchecked.
+struct Arguments {
+  std::string job;
+  bool until_end = false;
+  std::optional<int> slots;
+  std::optional<std::string> memory;
+  std::optional<std::string> listen;
+  std::vector<std::string> join;
+  std::string keys;
+  bool json = false;
+  bool dry_run = false;
+  std::vector<std::string> targets;
+  std::string directory;
+};
+
+Result<> run(const Arguments& arguments);
+Result<> coordinate(const Arguments& arguments);
+Result<> work(const Arguments& arguments);
+
+Result<> show_status(const Arguments& arguments);
+Result<> show_offsets(const Arguments& arguments);
+Result<> set_offsets(const Arguments& arguments);
+Result<> accept_gap(const Arguments& arguments);
+Result<> show_dead_letters(const Arguments& arguments);
+
+Result<> demo(const Arguments& arguments);
+
+}  // namespace penstock::cli

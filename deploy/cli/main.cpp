@@ -1,0 +1,121 @@
+// Reads the command line, runs a command, and turns its outcome into an exit code.
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+
+#include "common/base/log.hpp"
+#include "common/base/text.hpp"
+#include "deploy/cli/commands.hpp"
+#include "deploy/cli/output.hpp"
+
+namespace penstock::cli {
+namespace {
+
+using Command = Result<> (*)(const Arguments&);
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "penstock " PENSTOCK_VERSION);
+    app_.require_subcommand(1);
+    app_.footer(
+        "Exit codes: 0 done, 1 a restart may cure it, 2 a wrong call or job file, 3 stopped and needs a person.");
+    add_processes();
+    add_inspections();
+    add(app_, "demo", "Run a small cluster with no server, kill a worker, and check the result", demo)
+        .add_option("--dir", arguments_.directory, "Keep the files here, instead of in a temporary folder")
+        ->type_name("DIR");
+  }
+
+  int execute(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      return report(Error{.cure = Cure::fix_input, .message = explain(error)}, "");
+    }
+    const Result<> outcome = command_(arguments_);
+    return outcome ? 0 : report(outcome.error(), arguments_.job);
+  }
+
+ private:
+  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& purpose, Command command) {
+    return *parent.add_subcommand(name, purpose)->preparse_callback([this, command](std::size_t) {
+      command_ = command;
+    });
+  }
+
+  CLI::App& add_with_job(const std::string& name, const std::string& purpose, Command command) {
+    CLI::App& added = add(app_, name, purpose, command);
+    added.add_option("JOB", arguments_.job, "The job file")->required()->type_name("");
+    return added;
+  }
+
+  void add_processes() {
+    CLI::App& both = add_with_job("run", "Run a job: a coordinator and a worker in one process", run);
+    CLI::App& coordinator =
+        add_with_job("coordinator", "Plan and commit a job, or stand by for its leader", coordinate);
+    CLI::App& worker = add(app_, "worker", "Read and write for the job of a coordinator", work);
+    worker.add_option("--join", arguments_.join, "The coordinators, with commas")
+        ->required()
+        ->delimiter(',')
+        ->type_name("HOST:PORT");
+    for (CLI::App* command : {&both, &coordinator}) {
+      command->add_flag("--until-end", arguments_.until_end, "Stop at the end offsets seen at the start");
+      command->add_option("--listen", arguments_.listen, "Where workers join (default: 127.0.0.1:7420)")
+          ->type_name("HOST:PORT");
+    }
+    for (CLI::App* command : {&both, &worker}) {
+      command->add_option("--slots", arguments_.slots, "Threads that read and write (default: one a core)")
+          ->check(CLI::Range(1, 1024).description(""))
+          ->type_name("N");
+      command->add_option("--memory", arguments_.memory, "Limit on resident memory (default: 256MB a slot)")
+          ->type_name("SIZE");
+    }
+    for (CLI::App* command : {&both, &coordinator, &worker}) {
+      command->add_option("--keys", arguments_.keys, "The folder with the cluster's key (default: this user's own)")
+          ->type_name("DIR");
+    }
+  }
+
+  void add_inspections() {
+    CLI::App& status = add_with_job("status", "Show what a job has committed, and its lag", show_status);
+    CLI::App& offsets = add_with_job("offsets", "Show or move a job's offsets", show_offsets);
+    for (CLI::App* command : {&status, &offsets}) command->add_flag("--json", arguments_.json, "Print one JSON object");
+    offsets.add_flag("--dry-run", arguments_.dry_run, "Show what set or accept-gap would do, and change nothing");
+    offsets.require_subcommand(0, 1);
+    add(offsets, "set", "Move the offsets; moving back writes records again", set_offsets)
+        .fallthrough()
+        ->add_option("TO", arguments_.targets, "earliest, latest, a time, group:NAME, or TOPIC:PARTITION=OFFSET ...")
+        ->required()
+        ->type_name("");
+    add(offsets, "accept-gap", "Skip what has expired or is lost, and record that", accept_gap).fallthrough();
+    add_with_job("dead-letters", "Print the records that could not be written, one JSON line each", show_dead_letters);
+  }
+
+  std::string explain(const CLI::ParseError& error) {
+    if (!app_.get_subcommands().empty()) {
+      return std::format("{}; see: penstock {} --help", error.what(), app_.get_subcommands()[0]->get_name());
+    }
+    std::vector<std::string> names;
+    for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+    const std::vector<std::string> words = app_.remaining();
+    return std::format("expected one of the commands {}{}", join(names, ", "),
+                       words.empty() ? "; see: penstock --help" : suggestion(words[0], names));
+  }
+
+  CLI::App app_{"Moves Kafka records into Hive-layout files, exactly once.", "penstock"};
+  Arguments arguments_;
+  Command command_ = nullptr;
+};
+
+}  // namespace
+}  // namespace penstock::cli
+
+int main(int argc, char** argv) {
+  // A closed socket or a file size limit is a fault to report, not a reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return penstock::cli::CommandLine().execute(argc, argv);
+}

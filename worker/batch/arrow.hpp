@@ -1,0 +1,34 @@
+// Between our types and Arrow's.
+#pragma once
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <span>
+
+#include "common/base/error.hpp"
+#include "common/model/schema.hpp"
+
+namespace penstock::worker {
+
+inline Result<> checked(const arrow::Status& status) {
+  if (status.ok()) return {};
+  return fail(Cure::retry, "{}", status.message());
+}
+
+template <class T>
+Result<T> checked(arrow::Result<T> result) {
+  TRY(checked(result.status()));
+  return result.MoveValueUnsafe();
+}
+
+/// As Spark writes them: all is nullable but a map's key, and a TIMESTAMP is microseconds in UTC.
+std::shared_ptr<arrow::DataType> to_arrow(const Type& type);
+std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema);
+
+/// Copies the rows at `indices`, in that order.
+Result<std::shared_ptr<arrow::RecordBatch>> take_rows(const std::shared_ptr<arrow::RecordBatch>& rows,
+                                                      std::span<const std::int32_t> indices);
+
+}  // namespace penstock::worker

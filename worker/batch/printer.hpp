@@ -1,0 +1,22 @@
+// Writes the values of an Arrow array as text.
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+
+#include "common/base/buffer.hpp"
+
+namespace penstock::worker {
+
+/// Appends one row's value. It keeps its array alive.
+using Printer = std::function<void(std::int64_t row, Bytes& out)>;
+
+/// For values that are neither nested nor null. Strings and bytes stay as they are, and times are ISO text in UTC.
+Printer plain_printer(const std::shared_ptr<arrow::Array>& array);
+
+/// For any value. Bytes become base64.
+Printer json_printer(const std::shared_ptr<arrow::Array>& array);
+
+}  // namespace penstock::worker

@@ -1,0 +1,22 @@
+// How `--memory` is shared out. Everything that can grow takes its limit from here.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "common/base/error.hpp"
+
+namespace penstock::worker {
+
+struct Budget {
+  /// What is not given is chosen: a slot for each core that the memory allows, and 256 MB a slot.
+  static Result<Budget> of(std::optional<int> slots, std::optional<std::size_t> memory_bytes);
+
+  int slots = 1;
+  std::size_t memory_bytes = 0;
+  /// For each slot.
+  std::size_t fetch_queue_bytes = 0;
+  std::size_t sink_bytes = 0;
+};
+
+}  // namespace penstock::worker

@@ -1,0 +1,245 @@
+#include "worker/decode/scalars.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "common/base/text.hpp"
+
+namespace penstock::worker {
+namespace {
+
+using namespace std::chrono;
+__extension__ using Int128 = __int128;
+
+constexpr int decimal_digits_max = 38;
+constexpr Misfit out_of_range = "it is out of range";
+constexpr Misfit no_number = "it is no number";
+
+constexpr sys_days first_day = year{1} / 1 / 1;
+constexpr sys_days after_last_day = year{10'000} / 1 / 1;
+
+constexpr auto powers_of_ten = [] {
+  std::array<Int128, decimal_digits_max + 1> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+bool take(std::string_view& text, char mark) {
+  const bool found = text.starts_with(mark);
+  text.remove_prefix(found ? 1 : 0);
+  return found;
+}
+
+struct Number {
+  bool is_negative = false;
+  std::string_view whole;
+  std::string_view fraction;
+  std::int64_t exponent = 0;
+};
+
+std::optional<Number> split_number(std::string_view text) {
+  Number number{.is_negative = take(text, '-')};
+  if (!number.is_negative) take(text, '+');
+  number.whole = take_digits(text);
+  if (take(text, '.') && (number.fraction = take_digits(text)).empty()) return std::nullopt;
+  if (take(text, 'e') || take(text, 'E')) {
+    const bool is_negative = take(text, '-');
+    if (!is_negative) take(text, '+');
+    const std::string_view digits = take_digits(text);
+    if (digits.empty()) return std::nullopt;
+    number.exponent = std::int64_t{parse_number<std::int32_t>(digits).value_or(INT32_MAX)} * (is_negative ? -1 : 1);
+  }
+  return text.empty() && !number.whole.empty() ? std::optional(number) : std::nullopt;
+}
+
+struct Scaled {
+  Int128 value = 0;
+  bool lost_digits = false;
+};
+
+/// The number times ten to the `scale`, rounded down. Empty beyond 38 digits.
+std::optional<Scaled> scaled(const Number& number, int scale) {
+  Scaled result;
+  std::int64_t places = std::ssize(number.whole) + number.exponent + scale;
+  for (const std::string_view part : {number.whole, number.fraction}) {
+    for (const char digit : part) {
+      if (places-- <= 0) {
+        result.lost_digits = result.lost_digits || digit != '0';
+      } else if (result.value >= powers_of_ten[decimal_digits_max - 1]) {
+        return std::nullopt;
+      } else {
+        result.value = (result.value * 10) + (digit - '0');
+      }
+    }
+  }
+  if (places > 0 && result.value != 0) {
+    if (places > decimal_digits_max || result.value >= powers_of_ten[decimal_digits_max - places]) return std::nullopt;
+    result.value *= powers_of_ten[places];
+  }
+  if (number.is_negative) result.value = -result.value - (result.lost_digits ? 1 : 0);
+  return result;
+}
+
+std::optional<std::int64_t> as_int64(const std::optional<Scaled>& number) {
+  if (!number || number->value < INT64_MIN || number->value > INT64_MAX) return std::nullopt;
+  return static_cast<std::int64_t>(number->value);
+}
+
+template <class T>
+Misfit append_if_in_range(Column& column, std::int64_t value) {
+  if (!std::in_range<T>(value)) return out_of_range;
+  column.append(static_cast<T>(value));
+  return nullptr;
+}
+
+template <class T>
+Misfit append_float(Column& column, std::string_view text) {
+  if (!text.starts_with("+-")) take(text, '+');
+  // This also reads "NaN" and "Infinity".
+  const std::optional<T> value = parse_number<T>(text);
+  if (!value) return split_number(text) ? out_of_range : no_number;
+  column.append(*value);
+  return nullptr;
+}
+
+Misfit append_decimal(Column& column, const Number& number) {
+  const Type& type = column.field().type;
+  const std::optional<Scaled> digits = scaled(number, type.scale);
+  if (digits && digits->lost_digits) return "it has more digits after the point";
+  const Int128 limit = powers_of_ten[type.precision];
+  if (!digits || digits->value >= limit || digits->value <= -limit) return out_of_range;
+  column.append(digits->value);
+  return nullptr;
+}
+
+bool is_in_calendar(microseconds since_epoch) {
+  return since_epoch >= first_day.time_since_epoch() && since_epoch < after_last_day.time_since_epoch();
+}
+
+/// The unit in which the number is a time between 1990 and 2100, as a power of a thousand.
+std::optional<int> plausible_unit(std::int64_t value) {
+  constexpr std::int64_t from = sys_seconds{sys_days{year{1990} / 1 / 1}}.time_since_epoch().count();
+  constexpr std::int64_t until = sys_seconds{sys_days{year{2100} / 1 / 1}}.time_since_epoch().count();
+  for (int unit = 0; value >= from; ++unit, value /= 1000) {
+    if (value < until) return unit;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_json_number(std::string_view text) {
+  const std::optional<Number> number = split_number(text);
+  return number && !text.starts_with('+') && (number->whole.size() == 1 || number->whole[0] != '0');
+}
+
+Scalars::Scalars(TimeUnit unit, std::optional<Zone> zone) : unit_digits_(3 * std::to_underlying(unit)), zone_(zone) {}
+
+Misfit Scalars::append_narrowed(Column& column, std::int64_t value) const {
+  switch (column.kind()) {
+    case Kind::int8:
+      return append_if_in_range<std::int8_t>(column, value);
+    case Kind::int16:
+      return append_if_in_range<std::int16_t>(column, value);
+    case Kind::int32:
+      return append_if_in_range<std::int32_t>(column, value);
+    case Kind::date:
+      if (value < first_day.time_since_epoch().count() || value >= after_last_day.time_since_epoch().count()) {
+        return "as days since 1970, it is outside the years 1 to 9999";
+      }
+      return append_if_in_range<std::int32_t>(column, value);
+    default: {
+      if (unit_digits_ > 6) return append_epoch(column, value, floor<microseconds>(nanoseconds{value}).count());
+      const Int128 micros = value * powers_of_ten[6 - unit_digits_];
+      return append_epoch(column, value, static_cast<std::int64_t>(std::clamp<Int128>(micros, INT64_MIN, INT64_MAX)));
+    }
+  }
+}
+
+Misfit Scalars::append_epoch(Column& column, std::int64_t value, std::int64_t micros) const {
+  constexpr std::array<Misfit, 4> other_unit{R"(it looks like epoch seconds; if so, set timestamp_unit = "s")",
+                                             R"(it looks like epoch milliseconds; if so, set timestamp_unit = "ms")",
+                                             R"(it looks like epoch microseconds; if so, set timestamp_unit = "us")",
+                                             R"(it looks like epoch nanoseconds; if so, set timestamp_unit = "ns")"};
+  if (const auto unit = plausible_unit(value); unit && *unit * 3 != unit_digits_) return other_unit.at(*unit);
+  if (!is_in_calendar(microseconds{micros})) return "it is outside the years 1 to 9999";
+  column.append(micros);
+  return nullptr;
+}
+
+Misfit Scalars::append_number(Column& column, std::string_view digits) const {
+  const Kind kind = column.kind();
+  if (kind == Kind::float32) return append_float<float>(column, digits);
+  if (kind == Kind::float64) return append_float<double>(column, digits);
+  if (kind == Kind::boolean || kind == Kind::binary || column.field().type.is_nested()) return wrong_type;
+  const std::optional<Number> number = split_number(digits);
+  if (!number) return column.field().type.is_time() ? "expected an epoch number or ISO 8601 text" : no_number;
+  if (kind == Kind::decimal) return append_decimal(column, *number);
+  const std::optional<Scaled> whole = scaled(*number, 0);
+  const std::optional<std::int64_t> value = as_int64(whole);
+  if (!whole || !value) return out_of_range;
+  if (!whole->lost_digits) return append_integer(column, *value);
+  if (kind != Kind::timestamp && kind != Kind::timestamp_ntz) return "it is no whole number";
+  return append_epoch(column, *value, as_int64(scaled(*number, 6 - unit_digits_)).value_or(INT64_MAX));
+}
+
+Misfit Scalars::append_text(Column& column, std::string_view text) {
+  switch (column.kind()) {
+    case Kind::string:
+      if (const Misfit misfit = check_length(column, text)) return misfit;
+      column.append_string(text);
+      return nullptr;
+    case Kind::binary:
+      if (const std::optional<std::string> bytes = from_base64(text)) {
+        column.append_string(*bytes);
+        return nullptr;
+      }
+      return "it is not base64";
+    case Kind::boolean:
+      if (text != "true" && text != "false") return wrong_type;
+      column.append(text == "true");
+      return nullptr;
+    default:
+      if (column.field().type.is_time()) {
+        if (const std::optional<IsoTime> time = parse_iso_time(trim(text))) return append_time(column, *time);
+      }
+      return append_number(column, trim(text));
+  }
+}
+
+Misfit Scalars::append_time(Column& column, const IsoTime& time) {
+  const microseconds local = time.local.time_since_epoch();
+  if (column.kind() == Kind::date) {
+    if (local != floor<days>(local)) return "it has a time of day; declare the column TIMESTAMP";
+    return append_if_in_range<std::int32_t>(column, floor<days>(local).count());
+  }
+  if (column.kind() == Kind::timestamp_ntz) {
+    if (time.utc_offset.value_or(0s) != 0s) return "it has an offset from UTC; declare the column TIMESTAMP";
+    column.append(local.count());
+    return nullptr;
+  }
+  const std::optional<Instant> instant = to_instant(time, zone_);
+  if (!instant) return "it has no zone, and neither has the job; set timezone in [source]";
+  if (!is_in_calendar(instant->time_since_epoch())) return out_of_range;
+  column.append(instant->time_since_epoch().count());
+  return nullptr;
+}
+
+Misfit Scalars::check_length(const Column& column, std::string_view text) {
+  const int limit = column.field().type.precision;
+  const auto starts_letter = [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; };
+  if (limit == 0 || std::ssize(text) <= limit || std::ranges::count_if(text, starts_letter) <= limit) return nullptr;
+  return "it is too long";
+}
+
+}  // namespace penstock::worker

@@ -1,0 +1,143 @@
+#include "worker/pipeline.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "common/commit_log/dead_letters.hpp"
+#include "common/kafka/range_reader.hpp"
+#include "worker/bad_records.hpp"
+#include "worker/decode/decoder.hpp"
+#include "worker/sink/sink.hpp"
+#include "worker/transform/transform.hpp"
+
+namespace penstock::worker {
+namespace {
+
+/// How long a hungry sink may keep an epoch open.
+constexpr Duration hungry_read_time = 60s;
+constexpr Duration silence_max = 10s;
+
+}  // namespace
+
+class Pipeline::Stages {
+ public:
+  Stages(std::shared_ptr<const RunningJob> job, const Budget& budget)
+      : running_(std::move(job)),
+        reader_(job_.source.kafka, KafkaNames(job_.state).group, {.queue_bytes = budget.fetch_queue_bytes}),
+        sink_(make_sink(job_, running_->instance, budget.sink_bytes)) {}
+
+  const RunningJob& job() const { return *running_; }
+  void rest() { reader_.release(); }
+
+  Result<Acknowledgement> run(const Assignment& assignment, AttemptControl& control) {
+    Result<Acknowledgement> outcome = attempt(assignment, control);
+    if (!outcome) {
+      sink_->abandon();
+      reader_.release();
+      dead_letters_.reset();
+      bad_records_.forget();
+      decoder_.take_unknown_fields();
+    }
+    return outcome;
+  }
+
+ private:
+  Result<Acknowledgement> attempt(const Assignment& assignment, AttemptControl& control) {
+    label_ = attempt_label(running_->instance, assignment.attempt);
+    counts_.assign(assignment.ranges.size(), {});
+    bad_records_.begin(assignment.job_totals);
+    sink_->begin(assignment);
+    TRY(reader_.begin(assignment.ranges));
+    const SteadyTime started_at = steady_now();
+    TRY(read(assignment, control, started_at));
+
+    Acknowledgement acknowledgement{.attempt = assignment.attempt, .busy_ms = steady_now() - started_at};
+    for (auto [range, counts] : std::views::zip(reader_.covered(), counts_)) {
+      counts.rows = counts.records - counts.tombstones - counts.dead_letters;
+      acknowledgement.ranges.push_back({.range = range, .counts = counts});
+    }
+    acknowledgement.unknown_fields = decoder_.take_unknown_fields();
+    TRY(dead_letters_.flush());
+    acknowledgement.outputs = TRY(sink_->flush());
+    return acknowledgement;
+  }
+
+  Result<> read(const Assignment& assignment, AttemptControl& control, SteadyTime started_at) {
+    for (SteadyTime progressed_at = started_at; !reader_.is_finished() && !control.is_cut;) {
+      if (control.is_abandoned) return fail(Cure::retry, "the attempt was abandoned");
+      TRY(reader_.read(records_, {}));
+      TRY(write(assignment.ranges));
+      const Offset covered = reader_.offsets_covered();
+      const SteadyTime now = steady_now();
+      if (control.offsets_read.exchange(covered) != covered) progressed_at = now;
+      if (covered == 0 && now - progressed_at > silence_max) return reader_.silence(silence_max);
+      if (covered > 0 && (now - progressed_at > silence_max || has_enough(now - started_at, assignment.read_for_ms)))
+        break;
+    }
+    return {};
+  }
+
+  bool has_enough(Duration elapsed, Duration read_for) const {
+    const Appetite appetite = sink_->appetite();
+    return appetite == Appetite::full || elapsed >= (appetite == Appetite::hungry ? hungry_read_time : read_for);
+  }
+
+  Result<> write(std::span<const Range> ranges) {
+    rejects_.clear();
+    for (std::uint32_t next = 0; next < records_.size();) {
+      TRY(sink_->write(transform_.apply(decoder_.decode(records_, ranges, next, rejects_)), rejects_));
+    }
+    std::ranges::sort(rejects_, {}, &Reject::record);
+    auto reject = rejects_.begin();
+    for (std::uint32_t i = 0; i < records_.size(); ++i) {
+      Counts& counts = counts_[records_.range(i)];
+      ++counts.records;
+      if (reject != rejects_.end() && reject->record == i) [[unlikely]] {
+        ++counts.dead_letters;
+        TRY(dead_letter(
+            {.partition = ranges[records_.range(i)].partition, .record = records_[i], .reason = reject++->reason}));
+      } else if (records_.value(i)) {
+        bad_records_.add_good();
+      } else {
+        ++counts.tombstones;
+      }
+    }
+    return {};
+  }
+
+  Result<> dead_letter(const DeadLetter& letter) {
+    TRY(bad_records_.add_bad(
+        std::format("{} at offset {}: {}", to_string(letter.partition), letter.record.offset, letter.reason)));
+    return dead_letters_.write(letter, label_);
+  }
+
+  std::shared_ptr<const RunningJob> running_;
+  const Job& job_ = running_->job;
+  kafka::RangeReader reader_;
+  Decoder decoder_{job_};
+  Transform transform_{job_.transform};
+  std::unique_ptr<Sink> sink_;
+  DeadLetterWriter dead_letters_{job_.state};
+  BadRecords bad_records_{job_.source.max_bad};
+
+  kafka::Records records_;
+  Rejects rejects_;
+  /// Of the current attempt.
+  std::string label_;
+  std::vector<Counts> counts_;
+};
+
+Pipeline::Pipeline(std::shared_ptr<const RunningJob> job, const Budget& budget)
+    : stages_(std::make_unique<Stages>(std::move(job), budget)) {}
+
+Pipeline::~Pipeline() = default;
+
+const RunningJob& Pipeline::job() const { return stages_->job(); }
+
+Result<Acknowledgement> Pipeline::run(const Assignment& assignment, AttemptControl& control) {
+  return stages_->run(assignment, control);
+}
+
+void Pipeline::rest() { stages_->rest(); }
+
+}  // namespace penstock::worker

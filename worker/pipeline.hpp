@@ -1,0 +1,43 @@
+// One slot's data path: Kafka, decode, transform, sink. It runs attempts, one at a time, on the slot's thread.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "common/job/job.hpp"
+#include "worker/budget.hpp"
+
+namespace penstock::worker {
+
+/// Shared between a running attempt and the worker's actor.
+struct AttemptControl {
+  std::atomic<bool> is_cut = false;
+  std::atomic<bool> is_abandoned = false;
+  std::atomic<Offset> offsets_read = 0;
+};
+
+/// A job as one term of one instance runs it.
+struct RunningJob {
+  Job job;
+  std::string instance;
+};
+
+class Pipeline {
+ public:
+  Pipeline(std::shared_ptr<const RunningJob> job, const Budget& budget);
+  ~Pipeline();
+
+  const RunningJob& job() const;
+
+  /// Acknowledges a prefix of each range once its rows and dead letters are durable.
+  Result<Acknowledgement> run(const Assignment& assignment, AttemptControl& control);
+
+  /// Stops prefetching, which an idle job should not pay for.
+  void rest();
+
+ private:
+  class Stages;
+  std::unique_ptr<Stages> stages_;
+};
+
+}  // namespace penstock::worker

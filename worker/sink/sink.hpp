@@ -1,0 +1,36 @@
+// The worker's half of a sink: it turns batches into committables. It serves one slot, one attempt at a time.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/base/utility.hpp"
+#include "common/job/job.hpp"
+#include "worker/batch/batch.hpp"
+
+namespace penstock::worker {
+
+/// Only the reader cuts a range. This is the sink's advice on when.
+enum class Appetite : std::uint8_t {
+  hungry,  ///< A flush now would be wasteful.
+  satisfied,
+  full,  ///< More would not fit its memory.
+};
+
+class Sink : public Pinned {
+ public:
+  /// Touches nothing: an attempt without rows costs nothing.
+  virtual void begin(const Assignment& assignment) = 0;
+  /// A row that the sink cannot hold goes to `rejects`.
+  virtual Result<> write(const Batch& batch, Rejects& rejects) = 0;
+  virtual Appetite appetite() const = 0;
+  /// Makes all that was written durable, and ends the attempt.
+  virtual Result<std::vector<Output>> flush() = 0;
+  /// Ends an attempt that will not be acknowledged.
+  virtual void abandon() = 0;
+};
+
+std::unique_ptr<Sink> make_sink(const Job& job, const std::string& instance, std::size_t memory_bytes);
+
+}  // namespace penstock::worker

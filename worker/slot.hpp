@@ -1,0 +1,37 @@
+// A worker thread with a pipeline of its own. Its methods are called by the worker's actor.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "common/base/threads.hpp"
+#include "common/base/utility.hpp"
+#include "worker/pipeline.hpp"
+
+namespace penstock::worker {
+
+class Slot : public Pinned {
+ public:
+  using OnFlushed = std::function<void(Result<Acknowledgement>)>;
+
+  Slot(int index, Budget budget) : budget_(budget), lane_(std::format("slot-{}", index)) {}
+  ~Slot() override { abandon(); }
+
+  /// Runs once the attempt before it has ended. `on_flushed` is called on the slot's thread.
+  void start(std::shared_ptr<const RunningJob> job, Assignment assignment, OnFlushed on_flushed);
+
+  /// These concern the attempt that was started last.
+  void cut() { control_->is_cut = true; }
+  void abandon() { control_->is_abandoned = true; }
+  Offset offsets_read() const { return control_->offsets_read; }
+
+ private:
+  Budget budget_;
+  std::shared_ptr<AttemptControl> control_ = std::make_shared<AttemptControl>();
+  /// The lane's own.
+  std::optional<Pipeline> pipeline_;
+  Lane lane_;
+};
+
+}  // namespace penstock::worker

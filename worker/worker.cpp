@@ -1,0 +1,89 @@
+#include "worker/worker.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "common/base/units.hpp"
+#include "common/kafka/cluster.hpp"
+
+namespace penstock::worker {
+namespace {
+
+std::string process_name() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return std::format("{}/{}", host.data(), getpid());
+}
+
+Result<std::shared_ptr<const RunningJob>> resolve(const Welcome& welcome) {
+  const auto refusal = [](std::string_view what) {
+    return fail(Cure::fix_input,
+                "the job's variables give this worker {} than the coordinator; set them as they are there", what);
+  };
+  Job job = TRY(parse_job(welcome.job));
+  if (job.sink_digest != welcome.identity.sink_digest) return refusal("another sink");
+  if (job.digest != welcome.job_digest) return refusal("other settings");
+  if (TRY(kafka::Cluster::connect(job.source.kafka)).id() != welcome.identity.source_cluster) {
+    return refusal("another Kafka cluster");
+  }
+  if (job.state.kafka.brokers != job.source.kafka.brokers &&
+      TRY(kafka::Cluster::connect(job.state.kafka)).id() != welcome.state_cluster) {
+    return refusal("another Kafka cluster for its state");
+  }
+  return std::make_shared<const RunningJob>(std::move(job), welcome.identity.instance);
+}
+
+}  // namespace
+
+Worker::Worker(ActorSystem& system, Options options)
+    : options_(std::move(options)), machine_(process_name(), options_.budget.slots), actor_(system, options_.keys) {
+  const Budget& budget = options_.budget;
+  for (int i = 0; i < budget.slots; ++i) slots_.emplace_back(i, budget);
+  log::info("worker {}: {} in {}", process_name(), show_count(budget.slots, "slot"), show_size(budget.memory_bytes));
+  actor_.start(*this, 200ms);
+  for (const Address& address : options_.coordinators) actor_.keep_connected(address);
+}
+
+Worker::~Worker() { actor_.stop(); }
+
+void Worker::drain() {
+  actor_.post([this] { handle(Drain{}); });
+}
+
+void Worker::on_tick() {
+  Tick tick;
+  for (const Slot& slot : slots_) tick.offsets_read.push_back(slot.offsets_read());
+  handle(tick);
+}
+
+void Worker::handle(const Event& event) {
+  for (Effect& effect : machine_.handle(event, steady_now())) {
+    std::visit([this](auto& each) { perform(std::move(each)); }, effect);
+  }
+}
+
+// Answers come in the order of their welcomes, so the last one sets the job of the current term.
+void Worker::perform(Prepare prepare) {
+  setup_lane_.post([this, welcome = std::move(prepare.welcome)] {
+    actor_.post([this, term = welcome.term, instance = welcome.identity.instance, job = resolve(welcome)] {
+      if (job) job_ = *job;
+      handle(Prepared{.term = term, .instance = instance, .outcome = job.transform([](const auto&) {})});
+    });
+  });
+}
+
+void Worker::perform(StartAttempt start) {
+  const std::int32_t slot = start.assignment.slot;
+  const AttemptId attempt = start.assignment.attempt;
+  slots_[slot].start(job_, std::move(start.assignment),
+                     [this, slot, attempt, instance = job_->instance](Result<Acknowledgement> outcome) {
+                       actor_.post([this, slot, attempt, instance, outcome = std::move(outcome)]() mutable {
+                         // A new instance of the job counts its attempts from the start again.
+                         if (instance == job_->instance)
+                           handle(Flushed{.slot = slot, .attempt = attempt, .outcome = std::move(outcome)});
+                       });
+                     });
+}
+
+}  // namespace penstock::worker
