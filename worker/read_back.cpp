@@ -11,7 +11,7 @@ namespace penstock::worker {
 
 Result<std::vector<std::int64_t>> read_first_column(const std::filesystem::path& path) {
   const auto file = TRY(checked(arrow::io::ReadableFile::Open(path)));
-  const auto reader = TRY(checked(parquet::arrow::OpenFile(file, arrow::default_memory_pool())));
+  const auto reader = TRY(checked(parquet::arrow::OpenFile(file, memory_pool())));
   std::shared_ptr<arrow::ChunkedArray> column;
   TRY(checked(reader->ReadColumn(0, &column)));
   std::vector<std::int64_t> values;

@@ -62,6 +62,8 @@ class LocalUpload final : public Upload {
     if (std::cmp_greater_equal(written_ - written_back_, write_back_bytes)) {
       // Only a hint, so that the disk works while we do and the last fsync is short. That one reports any fault.
       ::sync_file_range(file_.get(), written_back_, written_ - written_back_, SYNC_FILE_RANGE_WRITE);
+      // What has reached the disk leaves the page cache. Reusing those pages is cheaper than filling new ones.
+      ::posix_fadvise(file_.get(), 0, written_, POSIX_FADV_DONTNEED);
       written_back_ = written_;
     }
     return {};

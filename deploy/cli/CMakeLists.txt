@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(penstock ${sources})
 target_compile_definitions(penstock PRIVATE PENSTOCK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(penstock PRIVATE coordinator worker CLI11::CLI11)
+target_link_libraries(penstock PRIVATE coordinator worker CLI11::CLI11 mimalloc)
 penstock_warnings(penstock)

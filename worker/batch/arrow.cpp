@@ -2,7 +2,9 @@
 
 #include <arrow/array/array_primitive.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/compute/exec.h>
 #include <arrow/datum.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 
 #include <utility>
@@ -17,6 +19,8 @@ arrow::FieldVector fields_of(const Schema& schema) {
 }
 
 }  // namespace
+
+arrow::MemoryPool* memory_pool() { return arrow::system_memory_pool(); }
 
 std::shared_ptr<arrow::DataType> to_arrow(const Type& type) {
   switch (type.kind) {
@@ -62,7 +66,8 @@ Result<std::shared_ptr<arrow::RecordBatch>> take_rows(const std::shared_ptr<arro
                                                       std::span<const std::int32_t> indices) {
   const arrow::Int32Array array(std::ssize(indices), arrow::Buffer::Wrap(indices.data(), std::ssize(indices)));
   const auto options = arrow::compute::TakeOptions::NoBoundsCheck();
-  return TRY(checked(arrow::compute::Take(arrow::Datum(rows), arrow::Datum(array), options))).record_batch();
+  arrow::compute::ExecContext context(memory_pool());
+  return TRY(checked(arrow::compute::Take(arrow::Datum(rows), arrow::Datum(array), options, &context))).record_batch();
 }
 
 }  // namespace penstock::worker

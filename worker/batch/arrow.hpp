@@ -23,6 +23,9 @@ Result<T> checked(arrow::Result<T> result) {
   return result.MoveValueUnsafe();
 }
 
+/// Plain malloc. Arrow's default pool is an allocator of its own, whose free memory nothing else could use.
+arrow::MemoryPool* memory_pool();
+
 /// As Spark writes them: all is nullable but a map's key, and a TIMESTAMP is microseconds in UTC.
 std::shared_ptr<arrow::DataType> to_arrow(const Type& type);
 std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema);

@@ -70,7 +70,8 @@ Batch Decoder::decode(const kafka::Records& records, std::span<const Range> rang
     fill(column, which, records, ranges);
     columns.push_back(column.to_array());
   }
-  return {.rows = arrow::RecordBatch::Make(schema_, row_.size(), std::move(columns)), .origins = {origins_.data(), origins_.size()}};
+  return {.rows = arrow::RecordBatch::Make(schema_, row_.size(), std::move(columns)),
+          .origins = {origins_.data(), origins_.size()}};
 }
 
 void Decoder::fill(Column& column, RecordColumn which, const kafka::Records& records, std::span<const Range> ranges) {

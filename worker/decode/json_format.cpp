@@ -22,6 +22,18 @@ static_assert(kafka::Records::padding >= SIMDJSON_PADDING);
 /// No record within the size limit spells out more. Past it, `[{},{},…]` is being blown up into rows of nulls.
 constexpr std::int64_t nested_cells_max = 10'000'000;
 
+/// For names, which are short: a call to memcmp would cost more than the comparison.
+bool are_equal(std::string_view left, std::string_view right) {
+  if (left.size() != right.size()) return false;
+  const auto same_at = [&]<class Word>(Word, std::size_t at) {
+    return std::memcmp(&left[at], &right[at], sizeof(Word)) == 0;
+  };
+  const auto same_ends = [&](auto word) { return same_at(word, 0) && same_at(word, left.size() - sizeof word); };
+  if (left.size() > 16 || left.size() < 2) return left == right;
+  if (left.size() >= 8) return same_ends(std::uint64_t{});
+  return left.size() >= 4 ? same_ends(std::uint32_t{}) : same_ends(std::uint16_t{});
+}
+
 /// A column, and its place in the schema.
 struct Node {
   Node(Column& own, const Node* above)
@@ -70,7 +82,7 @@ class JsonFormat final : public ValueFormat {
     if (const auto error = document_.get_object().get(object)) [[unlikely]] {
       return error == simdjson::INCORRECT_TYPE ? refuse("the value is no JSON object") : ok(error);
     }
-    if (!read_struct(root_, object)) return false;
+    if (!read_members(root_, object)) return false;
     if (!document_.at_end()) return refuse("not valid JSON: more follows the object");
     if (rest_ != nullptr) {
       if (!rest_text_.empty()) rest_text_.push_back('}');
@@ -86,7 +98,9 @@ class JsonFormat final : public ValueFormat {
   }
 
  private:
-  bool read(Node& node, od::value value) {
+  // The common cases are inlined into the loops over objects and arrays. A call would copy the parser's handles through
+  // memory, and stall on that for longer than it takes to read the value.
+  [[gnu::always_inline]] bool read(Node& node, od::value value) {
     const std::string_view token = value.raw_json_token();
     if (token.empty()) [[unlikely]]
       return ok(simdjson::TAPE_ERROR);
@@ -96,19 +110,21 @@ class JsonFormat final : public ValueFormat {
       case 'n':
         return check_literal(value) && append_null(node);
       case '{':
+        if (node.kind == Kind::map) return read_map(node, value);
+        return node.kind == Kind::structure ? read_struct(node, value) : read_as_text(node, value);
       case '[':
-        return read_nested(node, value, token);
+        return node.kind == Kind::array ? read_array(node, value) : read_as_text(node, value);
       default:
         return read_atom(node, value, token);
     }
   }
 
-  bool read_string(Node& node, od::value value, std::string_view token) {
+  [[gnu::always_inline]] bool read_string(Node& node, od::value value, std::string_view token) {
     od::raw_json_string raw;
     return ok(value.get_raw_json_string().get(raw)) && append_string(node, raw, token);
   }
 
-  bool append_string(Node& node, od::raw_json_string raw, std::string_view token) {
+  [[gnu::always_inline]] bool append_string(Node& node, od::raw_json_string raw, std::string_view token) {
     const bool is_in_place = node.kind == Kind::string;
     const std::size_t size_max = token.size() + SIMDJSON_PADDING;
     std::string_view text;
@@ -121,13 +137,13 @@ class JsonFormat final : public ValueFormat {
     return true;
   }
 
-  bool unescape(od::raw_json_string raw, char* destination, std::string_view& text) {
+  [[gnu::always_inline]] bool unescape(od::raw_json_string raw, char* destination, std::string_view& text) {
     auto* end = reinterpret_cast<std::uint8_t*>(destination);
     return ok(parser_.unescape(raw, end).get(text));
   }
 
   /// A number or a boolean.
-  bool read_atom(Node& node, od::value value, std::string_view token) {
+  [[gnu::always_inline]] bool read_atom(Node& node, od::value value, std::string_view token) {
     switch (node.kind) {
       case Kind::int8:
       case Kind::int16:
@@ -153,20 +169,18 @@ class JsonFormat final : public ValueFormat {
       default:
         break;
     }
-    token = trim(token);
+    return append_atom(node, trim(token));
+  }
+
+  [[gnu::noinline]] bool append_atom(Node& node, std::string_view token) {
     if (!check_atom(token)) return false;
     if (node.kind == Kind::string) return fits(node, token, scalars_.append_text(node.column, token));
     return fits(node, token,
                 token[0] == 't' || token[0] == 'f' ? wrong_type : scalars_.append_number(node.column, token));
   }
 
-  bool read_nested(Node& node, od::value value, std::string_view token) {
-    if (token[0] == '{' && (node.kind == Kind::structure || node.kind == Kind::map)) {
-      od::object object;
-      return ok(value.get_object().get(object)) &&
-             (node.kind == Kind::map ? read_map(node, object) : read_struct(node, object));
-    }
-    if (token[0] == '[' && node.kind == Kind::array) return read_array(node, value);
+  /// An object or array, of which a STRING takes the text.
+  [[gnu::noinline]] bool read_as_text(Node& node, od::value value) {
     std::string_view text;
     return skip(value, node.depth, text) &&
            fits(node, text, node.kind == Kind::string ? scalars_.append_text(node.column, text) : wrong_type);
@@ -184,17 +198,21 @@ class JsonFormat final : public ValueFormat {
   }
 
   /// As for a struct's field, the last of several values for one key wins.
-  bool read_map(Node& node, od::object object) {
+  bool read_map(Node& node, od::value value) {
+    od::object object;
+    if (!ok(value.get_object().get(object))) return false;
     const std::size_t rest_size = rest_text_.size();
     if (!read_entries(node, object, {})) return false;
     if (const std::vector<bool> overridden = overridden_keys(node); !overridden.empty()) [[unlikely]] {
-      if (!rewind(node, object, rest_size) || !read_entries(node, object, overridden)) return false;
+      node.column.truncate(node.column.size());
+      rest_text_.resize(rest_size);
+      if (!ok(object.reset().error()) || !read_entries(node, object, overridden)) return false;
     }
     node.column.end_list();
     return true;
   }
 
-  bool read_entries(Node& node, od::object& object, const std::vector<bool>& left_out) {
+  [[gnu::always_inline]] bool read_entries(Node& node, od::object& object, const std::vector<bool>& left_out) {
     Node& keys = *node.children[0];
     Node& values = *node.children[1];
     for (std::size_t place = 0; auto each : object) {
@@ -216,7 +234,7 @@ class JsonFormat final : public ValueFormat {
     const std::int32_t end = keys.size();
     std::vector<bool> overridden;
     const auto compare = [&](std::int32_t earlier, std::int32_t later) {
-      if (keys.bytes_at(earlier) != keys.bytes_at(later)) [[likely]]
+      if (!are_equal(keys.bytes_at(earlier), keys.bytes_at(later))) [[likely]]
         return;
       overridden.resize(end - begin);
       overridden[earlier - begin] = true;
@@ -234,7 +252,12 @@ class JsonFormat final : public ValueFormat {
     return overridden;
   }
 
-  bool read_struct(Node& node, od::object object) {
+  bool read_struct(Node& node, od::value value) {
+    od::object object;
+    return ok(value.get_object().get(object)) && read_members(node, object);
+  }
+
+  [[gnu::always_inline]] bool read_members(Node& node, od::object object) {
     const std::int32_t row = node.column.size();
     std::size_t filled = 0;
     FieldName* previous = &node.names->start();
@@ -243,7 +266,7 @@ class JsonFormat final : public ValueFormat {
       od::field& member = each.value_unsafe();
       FieldName* name = previous->next;
       if (name == nullptr || !is_spelled(member.key(), name->spelling)) [[unlikely]] {
-        name = look_up(node, member, *previous);
+        name = look_up(node, member.key(), member.key_raw_json_token(), *previous);
         if (name == nullptr) return false;
       }
       previous = name;
@@ -269,13 +292,13 @@ class JsonFormat final : public ValueFormat {
   }
 
   bool is_spelled(od::raw_json_string key, std::string_view spelling) const {
-    return std::string_view(key.raw(), end_).starts_with(spelling);
+    return std::cmp_less_equal(spelling.size(), end_ - key.raw()) && are_equal({key.raw(), spelling.size()}, spelling);
   }
 
-  FieldName* look_up(Node& node, od::field& member, FieldName& previous) {
+  [[gnu::noinline]] FieldName* look_up(Node& node, od::raw_json_string key, std::string_view token,
+                                       FieldName& previous) {
     std::string_view text;
-    if (!unescape(member.key(), scratch_.room_for(member.key_raw_json_token().size() + SIMDJSON_PADDING), text))
-      return nullptr;
+    if (!unescape(key, scratch_.room_for(token.size() + SIMDJSON_PADDING), text)) return nullptr;
     FieldName& name = node.names->look_up(text);
     if (node.names->is_kept(name)) previous.next = &name;
     return &name;
@@ -288,7 +311,7 @@ class JsonFormat final : public ValueFormat {
     });
   }
 
-  bool read_unknown(const Node& node, FieldName& name, od::value value) {
+  [[gnu::noinline]] bool read_unknown(const Node& node, FieldName& name, od::value value) {
     std::string_view text;
     if (!skip(value, node.depth + 1, text)) return false;
     ++name.count;
@@ -316,12 +339,6 @@ class JsonFormat final : public ValueFormat {
     nested_cells_ += element.column.null_cells();
     return nested_cells_ <= nested_cells_max ||
            refuse(std::format("the record fills more than the limit of {} values", nested_cells_max));
-  }
-
-  bool rewind(Node& node, od::object& object, std::size_t rest_size) {
-    node.column.truncate(node.column.size());
-    rest_text_.resize(rest_size);
-    return ok(object.reset().error());
   }
 
   /// Checks a value that goes into no column of its own, and gives its text.
@@ -353,7 +370,7 @@ class JsonFormat final : public ValueFormat {
     return true;
   }
 
-  bool check_literal(od::value value) {
+  [[gnu::always_inline]] bool check_literal(od::value value) {
     bool is_null = false;
     return (value.is_null().get(is_null) == simdjson::SUCCESS && is_null) || check_atom(trim(value.raw_json_token()));
   }

@@ -107,7 +107,7 @@ class LineEncoding final : public Encoding {
   Result<std::unique_ptr<Encoder>> open(std::shared_ptr<arrow::io::OutputStream> file) override {
     std::unique_ptr<arrow::util::Codec> codec = TRY(checked(arrow::util::Codec::Create(codec_.type, codec_.level)));
     std::shared_ptr<arrow::io::OutputStream> stream = file;
-    if (codec) stream = TRY(checked(arrow::io::CompressedOutputStream::Make(codec.get(), file)));
+    if (codec) stream = TRY(checked(arrow::io::CompressedOutputStream::Make(codec.get(), file, memory_pool())));
     return std::make_unique<LineEncoder>(format_, file_bytes_, std::move(file), std::move(stream), std::move(codec),
                                          chunk_);
   }

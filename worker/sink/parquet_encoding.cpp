@@ -46,7 +46,7 @@ class ParquetEncoder final : public Encoder {
  private:
   std::shared_ptr<arrow::io::OutputStream> file_;
   std::int64_t file_bytes_;
-  arrow::ProxyMemoryPool pool_{arrow::default_memory_pool()};
+  arrow::ProxyMemoryPool pool_{memory_pool()};
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
   bool has_rows_ = false;
   bool should_shed_ = false;

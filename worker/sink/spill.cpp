@@ -66,7 +66,7 @@ Result<> Spill::add(const std::shared_ptr<arrow::RecordBatch>& rows, std::span<c
 Result<> Spill::write_run() {
   if (held_.empty()) return {};
   if (!file_) file_ = TRY(open_scratch_file(directory_));
-  const auto rows = TRY(checked(arrow::ConcatenateRecordBatches(std::exchange(held_, {}))));
+  const auto rows = TRY(checked(arrow::ConcatenateRecordBatches(std::exchange(held_, {}), memory_pool())));
   const std::vector<std::int32_t> order = sorted_order(directories_of(*rows));
   const std::size_t chunk_rows = 1 + (order.size() * chunk_bytes / std::exchange(held_bytes_, 0));
   Run& run = runs_.emplace_back();
@@ -80,6 +80,7 @@ Result<> Spill::write_run() {
 
 Result<Spill::Chunk> Spill::write_chunk(const arrow::RecordBatch& rows) {
   auto options = arrow::ipc::IpcWriteOptions::Defaults();
+  options.memory_pool = memory_pool();
   options.max_recursion_depth = 4 * nesting_max;
   const auto bytes = TRY(checked(arrow::ipc::SerializeRecordBatch(rows, options)));
   TRY(write_all(file_, std::string_view(*bytes), directory_));
@@ -90,12 +91,13 @@ Result<> Spill::load_next_chunk(Cursor& cursor) const {
   if (!cursor.directories.empty() || cursor.chunks.empty()) return {};
   const Chunk chunk = cursor.chunks.front();
   cursor = {.chunks = cursor.chunks.subspan(1)};
-  cursor.memory = TRY(checked(arrow::AllocateBuffer(chunk.bytes)));
+  cursor.memory = TRY(checked(arrow::AllocateBuffer(chunk.bytes, memory_pool())));
   if (::pread(file_.get(), cursor.memory->mutable_data(), chunk.bytes, chunk.offset) != chunk.bytes) {
     return fail_errno("read back rows that were spilled to", directory_.native());
   }
   arrow::io::BufferReader reader(cursor.memory);
   auto options = arrow::ipc::IpcReadOptions::Defaults();
+  options.memory_pool = memory_pool();
   options.max_recursion_depth = 4 * nesting_max;
   const auto rows = TRY(checked(arrow::ipc::ReadRecordBatch(schema_, nullptr, options, &reader)));
   cursor.directories = directories_of(*rows);
