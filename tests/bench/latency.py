@@ -1,0 +1,72 @@
+"""What is not throughput: how soon a job starts, how soon it is back after a crash, and what it costs while idle."""
+
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from runners import PROGRAM, job_file
+from topics import CACHE, filled_topic
+
+IDLE_SECONDS = 20
+
+
+def start_until(job: str, text: str) -> subprocess.Popen[str]:
+    process = subprocess.Popen([PROGRAM, "run", job], stderr=subprocess.PIPE, text=True)
+    if process.stderr is None or not any(text in line for line in process.stderr):
+        raise SystemExit(f"bench: the job ended with {process.wait()}")
+    return process
+
+
+def cpu_seconds(process: subprocess.Popen[str]) -> float:
+    threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def new_job_seconds(folder: Path) -> float:
+    job = job_file("parquet", filled_topic(1000, 8, 1), folder / "new")
+    started = time.monotonic()
+    subprocess.run([PROGRAM, "run", job, "--until-end"], check=True, capture_output=True)
+    return time.monotonic() - started
+
+
+def restart_seconds(folder: Path) -> float:
+    job = job_file("parquet", filled_topic(1_000_000, 8, 1), folder / "restart", "[trigger]\nmax_offsets = 1000")
+    with start_until(job, "published") as process:
+        process.kill()
+    started = time.monotonic()
+    # The first publication may only finish the dead process's epoch.
+    with start_until(job, "joined") as process:
+        next(line for line in process.stderr or [] if "published" in line)
+        next(line for line in process.stderr or [] if "published" in line)
+        seconds = time.monotonic() - started
+        process.terminate()
+    return seconds
+
+
+def idle_percent(folder: Path, interval: str) -> float:
+    job = job_file("parquet", filled_topic(1000, 8, 1), folder / interval, f'[trigger]\ninterval = "{interval}"')
+    with start_until(job, "published") as process:
+        time.sleep(3)
+        before = cpu_seconds(process)
+        time.sleep(IDLE_SECONDS)
+        used = cpu_seconds(process) - before
+        process.terminate()
+    return 100 * used / IDLE_SECONDS
+
+
+def report(rounds: int) -> None:
+    measures = {
+        "a new job drains 1,000 records, s": new_job_seconds,
+        "from kill -9 to new files, s": restart_seconds,
+        "idle at interval 60s, % of a core": lambda folder: idle_percent(folder, "60s"),
+        "idle at interval 100ms, % of a core": lambda folder: idle_percent(folder, "100ms"),
+    }
+    print(f"{'latency':40}{'median':>10}{'worst':>10}")
+    for title, measure in measures.items():
+        figures = []
+        for _ in range(rounds):
+            with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+                figures.append(measure(Path(folder)))
+        print(f"{title:40}{statistics.median(figures):>10.2f}{max(figures):>10.2f}", flush=True)

@@ -1,0 +1,122 @@
+"""Penstock beside its peers: the same topic, the same machine, one run, every output checked.
+
+Each runner drains a small topic and a ten times larger one. The steady figures are the difference between the two runs,
+so they leave out start-up and most JIT warm-up. CPU and memory are the runner's own, not the broker's.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import latency
+from runners import command
+from topics import CACHE, Topic, digest_of_files, filled_topic
+
+RUNNERS = {
+    "parquet": ["spark", "flink", "clickhouse", "arrow_rs", "penstock"],
+    "text": ["spark", "flink", "clickhouse", "penstock"],
+}
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+    megabytes: float
+    written_megabytes: float = 0
+
+
+def measure(words: list[str], folder: Path) -> Cost:
+    # GNU time stands between, because a child starts out with the peak memory of the process that forked it.
+    usage, log = folder / "usage", folder / "log"
+    timed = ["/usr/bin/time", "-o", str(usage), "-f", "%e %U %S %M", "timeout", "900", *words]
+    with log.open("w") as output:
+        environment = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1"}
+        done = subprocess.run(timed, cwd=folder, stdout=output, stderr=output, env=environment)
+    if done.returncode:
+        sys.exit(f"bench: exit {done.returncode} from {words[0]}:\n{log.read_text()[-3000:]}")
+    wall, user, system, kilobytes = map(float, usage.read_text().split())
+    return Cost(wall, user + system, kilobytes / 1024)
+
+
+def visible_files(out: Path) -> list[str]:
+    files = (path for path in out.rglob("*") if path.is_file())
+    return [str(path) for path in files if not any(part[0] in "._" for part in path.relative_to(out).parts)]
+
+
+def run(runner: str, workload: str, topic: Topic, cores: int) -> Cost:
+    with tempfile.TemporaryDirectory(dir=CACHE) as name:
+        out = Path(name) / "out"
+        words = command(runner, workload, topic, out, cores)
+        os.sync()
+        cost = measure(words, out.parent)
+        files = visible_files(out)
+        cost.written_megabytes = sum(map(os.path.getsize, files)) / 2**20
+        if digest_of_files(workload, files) != topic.digests[workload]:
+            sys.exit(f"bench: {runner} wrote other data than {topic.name} holds")
+    return cost
+
+
+def plain_write_seconds(megabytes: float) -> float:
+    """Where a runner takes no longer than this, the disk is its limit."""
+    block = os.urandom(2**20)
+    with tempfile.TemporaryFile(dir=CACHE, buffering=0) as file:
+        started = time.monotonic()
+        for _ in range(round(megabytes)):
+            file.write(block)
+        os.fsync(file.fileno())
+        return time.monotonic() - started
+
+
+def summary(runs: list[list[Cost]], records: int) -> dict[str, float]:
+    extra = records - records // 10
+    median = statistics.median
+    return {
+        "records/s": round(extra / median(large.wall - small.wall for small, large in runs)),
+        "CPU ns/record": round(median(large.cpu - small.cpu for small, large in runs) * 1e9 / extra),
+        "small, s": round(median(small.wall for small, _ in runs), 2),
+        "large, s": round(median(large.wall for _, large in runs), 2),
+        "peak MB": round(max(cost.megabytes for pair in runs for cost in pair)),
+        "files, MB": round(median(large.written_megabytes for _, large in runs)),
+    }
+
+
+def race(workload: str, args: argparse.Namespace) -> None:
+    runners = args.only.split(",") if args.only else RUNNERS[workload]
+    topics = [filled_topic(records, args.partitions, args.seed) for records in (args.records // 10, args.records)]
+    runs: dict[str, list[list[Cost]]] = {runner: [] for runner in runners}
+    plain_writes = []
+    for _ in range(args.rounds):
+        for runner in runners:
+            runs[runner].append([run(runner, workload, topic, args.cores) for topic in topics])
+            print(f"{runner}: {runs[runner][-1]}", file=sys.stderr)
+        plain_writes.append(plain_write_seconds(runs[runners[-1]][-1][-1].written_megabytes))
+    results = {runner: summary(runs[runner], args.records) for runner in runners}
+    print(f"{workload:16}" + "".join(f"{title:>15}" for title in results[runners[0]]))
+    for runner, figures in results.items():
+        print(f"{runner:16}" + "".join(f"{figure:>15,}" for figure in figures.values()))
+    print(f"A plain synced write of the large run's bytes takes {statistics.median(plain_writes):.2f} s.", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("workloads", nargs="*", choices=[*RUNNERS, "latency"], help="default: all")
+    parser.add_argument("--only", help="runners, with commas")
+    parser.add_argument("--records", type=int, default=10_000_000, help="in the large topic")
+    parser.add_argument("--partitions", type=int, default=8)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cores", type=int, default=os.cpu_count())
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    for workload in args.workloads or [*RUNNERS, "latency"]:
+        latency.report(args.rounds) if workload == "latency" else race(workload, args)
+
+
+if __name__ == "__main__":
+    main()

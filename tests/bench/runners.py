@@ -1,0 +1,79 @@
+"""The command that has Penstock, or a peer, drain a topic into a folder."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import uuid
+from pathlib import Path
+
+from topics import BROKERS, CACHE, HERE, Topic
+
+PROGRAM = HERE.parents[1] / "build/bin/penstock"
+PEERS = HERE / "peers"
+SCHEMA = (
+    "seq BIGINT, id BIGINT, key STRING, ts TIMESTAMP, event STRING, url STRING, agent STRING, city STRING,"
+    " amount DOUBLE, mobile BOOLEAN, realtime MAP<STRING,STRING>"
+)
+OPENED_PACKAGES = (
+    "java.lang java.lang.invoke java.io java.net java.nio java.util java.util.concurrent"
+    " sun.nio.ch sun.util.calendar sun.security.action jdk.internal.misc"
+)
+
+
+def java(main: str, profile: str, more_jars: str = "") -> list[str]:
+    jars = CACHE / profile
+    path = f"{more_jars}{jars}/*:{jars}"
+    if not (jars / f"{main}.class").exists():
+        fetch = ["dependency:copy-dependencies", "-DincludeScope=runtime", f"-DoutputDirectory={jars}"]
+        subprocess.run(["mvn", "-B", "-q", "-f", str(PEERS / "pom.xml"), f"-P{profile}", *fetch], check=True)
+        source = str(PEERS / f"{main}.java")
+        subprocess.run(["javac", "-proc:none", "-nowarn", "-cp", path, "-d", str(jars), source], check=True)
+    opens = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES.split()]
+    return ["java", "-Xmx4g", "-XX:+UseParallelGC", *opens, "-cp", path, main]
+
+
+def arrow_rs() -> str:
+    copy = CACHE / "arrow_rs"
+    program = copy / "target/release/arrow_rs"
+    if not program.exists():
+        if not shutil.which("cargo"):
+            sys.exit("bench: the peer arrow_rs needs cargo: see https://rustup.rs, or leave it out with --only")
+        shutil.copytree(PEERS / "arrow_rs", copy, dirs_exist_ok=True)
+        subprocess.run(["cargo", "build", "--release", "-q"], cwd=copy, check=True)
+    return str(program)
+
+
+def job_file(workload: str, topic: Topic, out: Path, more: str = "") -> str:
+    source, time = ('"text"', "_now") if workload == "text" else (f'"json"\nschema = "{SCHEMA}"', "ts")
+    job = out.with_suffix(".toml")
+    job.write_text(f"""name = "race-{uuid.uuid4().hex[:12]}"
+[source]
+brokers = "{BROKERS}"
+topics = ["{topic.name}"]
+format = {source}
+[sink]
+type = "files"
+path = "{out}"
+format = "{workload}"
+timezone = "UTC"
+partition_by = "dt={{{time}:%Y%m%d}}/hour={{{time}:%H}}"
+{more}
+""")
+    return str(job)
+
+
+def command(runner: str, workload: str, topic: Topic, out: Path, cores: int) -> list[str]:
+    common = [workload, BROKERS, topic.name, str(out), str(cores)]
+    match runner:
+        case "spark":
+            return [*java("SparkJob", "spark", f"{sysconfig.get_path('purelib')}/pyspark/jars/*:"), *common]
+        case "flink":
+            return [*java("FlinkJob", "flink"), *common]
+        case "clickhouse":
+            return [sys.executable, str(PEERS / "clickhouse_job.py"), *common, str(topic.records)]
+        case "arrow_rs":
+            return [arrow_rs(), *common[1:], str(topic.partitions)]
+        case "penstock":
+            return [str(PROGRAM), "run", job_file(workload, topic, out), "--until-end", "--slots", str(cores)]
+    sys.exit(f"bench: there is no runner named {runner}")

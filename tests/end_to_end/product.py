@@ -1,0 +1,163 @@
+"""Penstock as its users meet it: a job file, processes, and files that DuckDB reads."""
+
+import json
+import os
+import signal
+import subprocess
+import uuid
+from pathlib import Path
+
+import duckdb
+from broker import CHECKOUT, free_port, wait_for
+
+PROGRAM = os.environ.get("PENSTOCK", CHECKOUT / "build/bin/penstock")
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f'"{key}" = {toml(each)}' for key, each in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def query(sql, *parameters):
+    with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as database:
+        return database.execute(sql, list(parameters)).fetchall()
+
+
+class Process:
+    def __init__(self, command, folder, environment):
+        self.log_path = folder / f"{uuid.uuid4().hex[:6]}.log"
+        with self.log_path.open("w") as log:
+            self.popen = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def wait_for_log(self, text, seconds=40):
+        wait_for(lambda: text in self.log or self.popen.poll() is not None, seconds)
+        assert text in self.log
+        return self
+
+    def wait(self, seconds=60):
+        return self.popen.wait(seconds)
+
+    def is_running(self):
+        return self.popen.poll() is None
+
+    def stop(self):
+        self.popen.terminate()
+        assert self.wait() == 0, self.log
+
+    def kill(self):
+        self.popen.kill()
+        self.wait()
+
+    def freeze(self):
+        self.popen.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self.popen.send_signal(signal.SIGCONT)
+
+
+class Job:
+    """Each table of the job file is given as a dictionary. A value of None removes a default."""
+
+    def __init__(self, folder, topic, name=None, **tables):
+        self.folder, self.topic = folder, topic
+        self.name = name or f"job-{uuid.uuid4().hex[:10]}"
+        self.path = folder / f"{uuid.uuid4().hex[:6]}.toml"
+        self.port = free_port()
+        self.processes = []
+        self.environment = os.environ | {"XDG_STATE_HOME": str(folder / "state")}
+        self.tables = {
+            "source": {
+                "brokers": topic.broker.address,
+                "topics": [topic.name],
+                "format": "json",
+                "schema": "seq BIGINT",
+            },
+            "trigger": {"interval": "200ms"},
+            "sink": {"type": "files", "path": f"out-{self.path.stem}", "format": "parquet"},
+        }
+        self.edit(**tables)
+
+    def edit(self, **tables):
+        for name, keys in tables.items():
+            self.tables[name] = self.tables.get(name, {}) | keys
+        lines = [f'name = "{self.name}"']
+        for name, keys in self.tables.items():
+            lines += [f"[{name}]", *(f"{key} = {toml(value)}" for key, value in keys.items() if value is not None)]
+        self.path.write_text("\n".join(lines) + "\n")
+        return self
+
+    @property
+    def out(self):
+        return self.folder / self.tables["sink"]["path"]
+
+    def call(self, command, *arguments, code=0, prefix=(), **variables):
+        words = [*prefix, PROGRAM, command, self.path, *arguments]
+        done = subprocess.run(words, capture_output=True, text=True, timeout=300, env=self.environment | variables)
+        assert done.returncode == code, done.stderr
+        return done
+
+    def run(self, *arguments, **options):
+        """Runs to the end, and returns the log."""
+        return self.call("run", "--until-end", "--listen", "127.0.0.1:0", *arguments, **options).stderr
+
+    def peak_megabytes(self, *arguments):
+        """Runs to the end. A process starts with its parent's peak, so a small one stands between."""
+        report = (
+            "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:]);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(code)"
+        )
+        done = self.call("run", "--until-end", "--listen", "127.0.0.1:0", *arguments, prefix=["python", "-c", report])
+        return int(done.stdout) / 1024
+
+    def spawn(self, *words, prefix=(), **variables):
+        self.processes.append(Process([*prefix, PROGRAM, *words], self.folder, self.environment | variables))
+        return self.processes[-1]
+
+    def start(self, *arguments, **options):
+        return self.spawn("run", self.path, "--listen", "127.0.0.1:0", *arguments, **options)
+
+    def coordinator(self, *arguments, port=None, **options):
+        return self.spawn("coordinator", self.path, "--listen", f"127.0.0.1:{port or self.port}", *arguments, **options)
+
+    def worker(self, *arguments, ports=(), **options):
+        join = ",".join(f"127.0.0.1:{port}" for port in ports or [self.port])
+        return self.spawn("worker", "--join", join, "--slots", "1", *arguments, **options)
+
+    def status(self, **variables):
+        return json.loads(self.call("status", "--json", **variables).stdout)
+
+    def committed(self):
+        return [each["committed"] for each in self.status()["partitions"]]
+
+    def dead_letters(self, **variables):
+        return [json.loads(line) for line in self.call("dead-letters", **variables).stdout.split("\n")[:-1]]
+
+    def files(self):
+        """What Hive would read."""
+        found = (Path(folder, name) for folder, _, names in os.walk(self.out) for name in names)
+        return sorted(path for path in found if not any(part[0] in "._" for part in path.relative_to(self.out).parts))
+
+    def staged(self):
+        return list(self.out.glob("_staging/*"))
+
+    def directories(self):
+        return sorted({str(path.parent.relative_to(self.out)) for path in self.files()})
+
+    def select(self, columns="*", rest=""):
+        """Reads by glob, as a user would."""
+        if not self.files():
+            return []
+        source = f"read_parquet('{self.out}/**/*.parquet', hive_types_autocast = false, union_by_name = true)"
+        return query(f"SELECT {columns} FROM {source} {rest}")
+
+    def numbers(self):
+        return [number for (number,) in self.select("seq", "ORDER BY seq")]
+
+    def wait_for_numbers(self, expected, seconds=40):
+        wait_for(lambda: len(self.numbers()) >= len(expected), seconds)
+        assert self.numbers() == list(expected)
