@@ -3,6 +3,8 @@
 #include <syslog.h>
 
 #include <array>
+#include <future>
+#include <thread>
 
 #include "common/base/log.hpp"
 
@@ -10,6 +12,7 @@ namespace penstock::kafka {
 namespace {
 
 constexpr std::int16_t fetch_api = 1;
+constexpr Duration destroy_patience = 500ms;
 
 bool is_connection_fault(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__TRANSPORT || code == RD_KAFKA_RESP_ERR__TIMED_OUT ||
@@ -49,13 +52,13 @@ Result<std::unique_ptr<Client>> Client::open(rd_kafka_type_t type, const KafkaSe
   }
   auto client = std::make_unique<Client>();
   client->brokers_ = settings.brokers;
-  client->is_debugged_ = settings.properties.contains("debug");
-  rd_kafka_conf_set_opaque(conf.get(), client.get());
+  client->reports_->is_debugged = settings.properties.contains("debug");
+  rd_kafka_conf_set_opaque(conf.get(), client->reports_.get());
   rd_kafka_conf_set_log_cb(conf.get(), on_log);
   const auto on_new = [](rd_kafka_t* handle, const rd_kafka_conf_t*, void* self, char*, std::size_t) {
     return rd_kafka_interceptor_add_on_response_received(handle, "traffic", on_response, self);
   };
-  rd_kafka_conf_interceptor_add_on_new(conf.get(), "traffic", on_new, client.get());
+  rd_kafka_conf_interceptor_add_on_new(conf.get(), "traffic", on_new, client->reports_.get());
   if (configure) configure(conf.get());
   client->handle_ = rd_kafka_new(type, conf.get(), reason.data(), reason.size());
   if (client->handle_ == nullptr) return refusal();
@@ -65,7 +68,13 @@ Result<std::unique_ptr<Client>> Client::open(rd_kafka_type_t type, const KafkaSe
 
 Client::~Client() {
   topics_.clear();
-  if (handle_ != nullptr) rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+  if (handle_ == nullptr) return;
+  // librdkafka waits for name look-ups here, and now and then for ever. That must hold up neither a slot nor an exit.
+  std::packaged_task<void()> destroy(
+      [handle = handle_, reports = reports_] { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); });
+  const std::future<void> destroyed = destroy.get_future();
+  std::thread(std::move(destroy)).detach();
+  destroyed.wait_for(destroy_patience);
 }
 
 rd_kafka_topic_t* Client::topic(const std::string& name) {
@@ -79,15 +88,15 @@ Result<OwnedMetadata> Client::refresh_metadata(bool of_all_topics) {
   const auto code =
       rd_kafka_metadata(handle_, of_all_topics ? 1 : 0, nullptr, &metadata, milliseconds(request_timeout));
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return failure("reach Kafka", code);
-  const std::scoped_lock lock(mutex_);
-  last_fault_.clear();
+  const std::scoped_lock lock(reports_->mutex);
+  reports_->last_fault.clear();
   return OwnedMetadata(metadata);
 }
 
 std::unexpected<Error> Client::failure(std::string_view action, rd_kafka_resp_err_t code, std::string_view reason) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(reports_->mutex);
   if (reason.empty()) reason = rd_kafka_err2str(code);
-  if (is_connection_fault(code) && !last_fault_.empty()) reason = last_fault_;
+  if (is_connection_fault(code) && !reports_->last_fault.empty()) reason = reports_->last_fault;
   return fail(Cure::retry, "cannot {} at {}: {}", action, brokers_, log::without_secrets(std::string(reason)));
 }
 
@@ -98,33 +107,33 @@ Result<> Client::check(std::string_view action, rd_kafka_error_t* error) {
 }
 
 FetchTraffic Client::take_traffic() {
-  const std::scoped_lock lock(mutex_);
-  return std::exchange(traffic_, {});
+  const std::scoped_lock lock(reports_->mutex);
+  return std::exchange(reports_->traffic, {});
 }
 
 // Every handle reports each failed connection, many times over. The fault is shown once, by the call that it fails.
 void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text) {
-  Client& client = *static_cast<Client*>(rd_kafka_opaque(handle));
-  if (client.is_debugged_) log::info("librdkafka {}: {}", facility, text);
+  Reports& reports = *static_cast<Reports*>(rd_kafka_opaque(handle));
+  if (reports.is_debugged) log::info("librdkafka {}: {}", facility, text);
   if (level > LOG_WARNING || std::string_view(facility) != "FAIL") return;
   std::string_view fault = text;
   fault = fault.substr(0, fault.rfind(" (after "));
   if (const std::size_t thread_end = fault.find("]: "); thread_end != std::string_view::npos) {
     fault.remove_prefix(thread_end + 3);
   }
-  const std::scoped_lock lock(client.mutex_);
-  client.last_fault_ = fault;
+  const std::scoped_lock lock(reports.mutex);
+  reports.last_fault = fault;
 }
 
 rd_kafka_resp_err_t Client::on_response(rd_kafka_t* /*handle*/, int /*socket*/, const char* /*broker_name*/,
                                         std::int32_t broker, std::int16_t api, std::int16_t /*version*/,
                                         std::int32_t /*correlation*/, std::size_t size, std::int64_t /*time*/,
-                                        rd_kafka_resp_err_t /*error*/, void* client) {
+                                        rd_kafka_resp_err_t /*error*/, void* reports) {
   if (api == fetch_api) {
-    Client& self = *static_cast<Client*>(client);
-    const std::scoped_lock lock(self.mutex_);
-    self.traffic_.bytes += size;
-    self.traffic_.brokers.set(static_cast<std::size_t>(broker) % self.traffic_.brokers.size());
+    Reports& self = *static_cast<Reports*>(reports);
+    const std::scoped_lock lock(self.mutex);
+    self.traffic.bytes += size;
+    self.traffic.brokers.set(static_cast<std::size_t>(broker) % self.traffic.brokers.size());
   }
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }

@@ -3,7 +3,6 @@
 
 #include <librdkafka/rdkafka.h>
 
-#include <atomic>
 #include <bitset>
 #include <functional>
 #include <map>
@@ -79,17 +78,20 @@ class Client : public Pinned {
   static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
   static rd_kafka_resp_err_t on_response(rd_kafka_t* handle, int socket, const char* broker_name, std::int32_t broker,
                                          std::int16_t api, std::int16_t version, std::int32_t correlation,
-                                         std::size_t size, std::int64_t time, rd_kafka_resp_err_t error, void* client);
+                                         std::size_t size, std::int64_t time, rd_kafka_resp_err_t error, void* reports);
+
+  /// What librdkafka's threads use. They may outlive the client.
+  struct Reports {
+    bool is_debugged = false;
+    std::mutex mutex;
+    std::string last_fault;
+    FetchTraffic traffic;
+  };
 
   std::string brokers_;
-  bool is_debugged_ = false;
+  std::shared_ptr<Reports> reports_ = std::make_shared<Reports>();
   rd_kafka_t* handle_ = nullptr;
   std::map<std::string, Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>> topics_;
-
-  /// Guards what librdkafka's threads write.
-  std::mutex mutex_;
-  std::string last_fault_;
-  FetchTraffic traffic_;
 };
 
 }  // namespace penstock::kafka

@@ -1,9 +1,18 @@
 #include "common/kafka/cluster.hpp"
 
 #include <algorithm>
+#include <array>
+#include <thread>
 
 namespace penstock::kafka {
 namespace {
+
+constexpr std::array passing_errors{RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS,
+                                    RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE,
+                                    RD_KAFKA_RESP_ERR_NOT_COORDINATOR,
+                                    RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+                                    RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+                                    RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE};
 
 /// The array that `getter` finds in `result`.
 auto all(auto getter, const auto* result) {
@@ -29,6 +38,20 @@ Result<Cluster> Cluster::connect(const KafkaSettings& settings) {
   return cluster;
 }
 
+auto Cluster::patiently(auto attempt) -> decltype(attempt()) {
+  for (const SteadyTime deadline = steady_now() + request_timeout;; std::this_thread::sleep_for(25ms)) {
+    last_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+    auto outcome = attempt();
+    if (outcome || !std::ranges::contains(passing_errors, last_error_) || steady_now() > deadline) return outcome;
+    TRY(client_->refresh_metadata());
+  }
+}
+
+std::unexpected<Error> Cluster::failure(std::string_view action, rd_kafka_resp_err_t code, std::string_view reason) {
+  last_error_ = code;
+  return client_->failure(action, code, reason);
+}
+
 Result<Cluster::Event> Cluster::call(std::string_view action, const Request& request) {
   const Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options(
       rd_kafka_AdminOptions_new(client_->get(), RD_KAFKA_ADMIN_OP_ANY));
@@ -36,9 +59,9 @@ Result<Cluster::Event> Cluster::call(std::string_view action, const Request& req
   const OwnedQueue queue(rd_kafka_queue_new(client_->get()));
   request(options.get(), queue.get());
   Event event(rd_kafka_queue_poll(queue.get(), milliseconds(2 * request_timeout)));
-  if (!event) return client_->failure(action, RD_KAFKA_RESP_ERR__TIMED_OUT);
+  if (!event) return failure(action, RD_KAFKA_RESP_ERR__TIMED_OUT);
   if (const auto code = rd_kafka_event_error(event.get()); code != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    return client_->failure(action, code, rd_kafka_event_error_string(event.get()));
+    return failure(action, code, rd_kafka_event_error_string(event.get()));
   }
   return event;
 }
@@ -60,7 +83,7 @@ Result<std::map<std::string, TopicFacts>> Cluster::describe(const std::vector<st
   // This also renews the leaders that `offsets_at` asks.
   const OwnedMetadata metadata = TRY(client_->refresh_metadata());
   if (names.empty()) return facts;
-  if (metadata->broker_cnt == 0) return client_->failure("reach Kafka", RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN);
+  if (metadata->broker_cnt == 0) return failure("reach Kafka", RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN);
   const Owned<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> collection(
       rd_kafka_TopicCollection_of_topic_names(names.data(), names.size()));
   const Event event = TRY(call("describe topics", [&](auto* options, auto* queue) {
@@ -73,7 +96,7 @@ Result<std::map<std::string, TopicFacts>> Cluster::describe(const std::vector<st
     const std::string name = rd_kafka_TopicDescription_name(topic);
     const auto code = rd_kafka_error_code(rd_kafka_TopicDescription_error(topic));
     if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return client_->failure(std::format("describe the topic '{}'", name), code);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return failure(std::format("describe the topic '{}'", name), code);
     facts[name] = {.id = rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(topic)),
                    .partitions = static_cast<int>(all(rd_kafka_TopicDescription_partitions, topic).size())};
   }
@@ -97,8 +120,8 @@ Result<> Cluster::create(const std::vector<NewTopic>& topics) {
     const auto code = rd_kafka_topic_result_error(topic);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) continue;
     const char* reason = rd_kafka_topic_result_error_string(topic);
-    return client_->failure(std::format("create the topic '{}'", rd_kafka_topic_result_name(topic)), code,
-                            reason != nullptr ? reason : "");
+    return failure(std::format("create the topic '{}'", rd_kafka_topic_result_name(topic)), code,
+                   reason != nullptr ? reason : "");
   }
   return {};
 }
@@ -115,12 +138,17 @@ Result<> Cluster::configure(const std::string& topic, const std::string& name, c
   }));
   const auto code =
       rd_kafka_ConfigResource_error(all(rd_kafka_IncrementalAlterConfigs_result_resources, event.get())[0]);
-  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return client_->failure(action, code);
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return failure(action, code);
   return {};
 }
 
 Result<Offsets> Cluster::offsets_at(const std::vector<Partition>& partitions, std::int64_t time_ms,
                                     Isolation isolation) {
+  return patiently([&] { return list_offsets(partitions, time_ms, isolation); });
+}
+
+Result<Offsets> Cluster::list_offsets(const std::vector<Partition>& partitions, std::int64_t time_ms,
+                                      Isolation isolation) {
   Offsets offsets;
   if (partitions.empty()) return offsets;
   const PartitionList list = list_of(partitions, time_ms);
@@ -133,11 +161,11 @@ Result<Offsets> Cluster::offsets_at(const std::vector<Partition>& partitions, st
   for (const auto* info : all(rd_kafka_ListOffsets_result_infos, event.get())) {
     const rd_kafka_topic_partition_t& found = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
     if (found.err != RD_KAFKA_RESP_ERR_NO_ERROR || (time_ms < 0 && found.offset < 0)) {
-      return client_->failure("list the offsets of " + to_string(partition_of(found)), found.err);
+      return failure("list the offsets of " + to_string(partition_of(found)), found.err);
     }
     offsets[partition_of(found)] = found.offset;
   }
-  if (offsets.size() != partitions.size()) return client_->failure("list offsets", RD_KAFKA_RESP_ERR__PARTIAL);
+  if (offsets.size() != partitions.size()) return failure("list offsets", RD_KAFKA_RESP_ERR__PARTIAL);
   return offsets;
 }
 
@@ -147,10 +175,12 @@ Result<Offsets> Cluster::group_offsets(const std::string& group, const std::vect
   const Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy> owner(
       rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), list_of(partitions, 0).get()));
   auto* request = owner.get();
-  const Event event = TRY(call(action, [&](auto* options, auto* queue) {
-    rd_kafka_ListConsumerGroupOffsets(client_->get(), &request, 1, options, queue);
-  }));
-  return offsets_of(action, all(rd_kafka_ListConsumerGroupOffsets_result_groups, event.get())[0]);
+  return patiently([&]() -> Result<Offsets> {
+    const Event event = TRY(call(action, [&](auto* options, auto* queue) {
+      rd_kafka_ListConsumerGroupOffsets(client_->get(), &request, 1, options, queue);
+    }));
+    return offsets_of(action, all(rd_kafka_ListConsumerGroupOffsets_result_groups, event.get())[0]);
+  });
 }
 
 Result<> Cluster::set_group_offsets(const std::string& group, const Offsets& offsets) {
@@ -161,24 +191,26 @@ Result<> Cluster::set_group_offsets(const std::string& group, const Offsets& off
   const Owned<rd_kafka_AlterConsumerGroupOffsets_t, rd_kafka_AlterConsumerGroupOffsets_destroy> owner(
       rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), list.get()));
   auto* request = owner.get();
-  const Event event = TRY(call(action, [&](auto* options, auto* queue) {
-    rd_kafka_AlterConsumerGroupOffsets(client_->get(), &request, 1, options, queue);
-  }));
-  TRY(offsets_of(action, all(rd_kafka_AlterConsumerGroupOffsets_result_groups, event.get())[0]));
-  return {};
+  return patiently([&]() -> Result<> {
+    const Event event = TRY(call(action, [&](auto* options, auto* queue) {
+      rd_kafka_AlterConsumerGroupOffsets(client_->get(), &request, 1, options, queue);
+    }));
+    TRY(offsets_of(action, all(rd_kafka_AlterConsumerGroupOffsets_result_groups, event.get())[0]));
+    return {};
+  });
 }
 
 // A refusal arrives inside a successful result, for the group or for single partitions.
 Result<Offsets> Cluster::offsets_of(std::string_view action, const rd_kafka_group_result_t* group) {
   if (const rd_kafka_error_t* error = rd_kafka_group_result_error(group)) {
-    return client_->failure(action, rd_kafka_error_code(error));
+    return failure(action, rd_kafka_error_code(error));
   }
   Offsets offsets;
   for (const auto& element : elements(rd_kafka_group_result_partitions(group))) {
     if (element.err == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID) {
-      return client_->failure(action, element.err, "another consumer is a member of that group");
+      return failure(action, element.err, "another consumer is a member of that group");
     }
-    if (element.err != RD_KAFKA_RESP_ERR_NO_ERROR) return client_->failure(action, element.err);
+    if (element.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure(action, element.err);
     if (element.offset >= 0) offsets[partition_of(element)] = element.offset;
   }
   return offsets;

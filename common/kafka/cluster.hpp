@@ -48,12 +48,17 @@ class Cluster {
   using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
   using Request = std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>;
 
+  /// Repeats `attempt` for a while, if it fails because a leader or coordinator is being chosen or is loading.
+  auto patiently(auto attempt) -> decltype(attempt());
+  std::unexpected<Error> failure(std::string_view action, rd_kafka_resp_err_t code, std::string_view reason = {});
+  Result<Offsets> list_offsets(const std::vector<Partition>& partitions, std::int64_t time_ms, Isolation isolation);
   Result<Event> call(std::string_view action, const Request& request);
   Result<Offsets> offsets_of(std::string_view action, const rd_kafka_group_result_t* group);
 
   std::unique_ptr<Client> client_;
   std::string id_;
   int broker_count_ = 0;
+  rd_kafka_resp_err_t last_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
 };
 
 }  // namespace penstock::kafka

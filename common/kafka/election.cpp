@@ -1,5 +1,7 @@
 #include "common/kafka/election.hpp"
 
+#include <algorithm>
+
 #include "common/base/log.hpp"
 
 namespace penstock::kafka {
@@ -22,9 +24,7 @@ Result<std::unique_ptr<Election>> Election::join(const KafkaSettings& settings, 
        {"session.timeout.ms", "6000"},
        {"heartbeat.interval.ms", "500"},
        {"max.poll.interval.ms", "10000"},
-       {"enable.auto.commit", "false"},
-       {"fetch.wait.max.ms", "5000"},
-       {"queued.min.messages", "1"}},
+       {"enable.auto.commit", "false"}},
       [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_REBALANCE); }));
   Client& client = *election->client_;
   election->queue_.reset(rd_kafka_queue_get_consumer(client.get()));
@@ -55,19 +55,13 @@ void Election::run(const std::stop_token& stop) {
 }
 
 void Election::on_rebalance(rd_kafka_event_t* event) {
-  rd_kafka_topic_partition_list_t* changed = rd_kafka_event_topic_partition_list(event);
   const bool is_gain = rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+  // The partition is only a seat. The group keeps track of it whatever we assign, so we assign nothing to fetch.
+  const auto confirm = is_gain ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign;
+  const OwnedError ignored(confirm(client_->get(), PartitionList().get()));
   // Every rebalance calls every member, mostly with an empty list.
-  bool concerns_seat = false;
-  for (auto& element : std::span(changed->elems, changed->cnt)) {
-    concerns_seat = concerns_seat || element.partition == 0;
-    element.offset = RD_KAFKA_OFFSET_END;
-  }
-  const auto apply = is_gain ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign;
-  const OwnedError ignored(apply(client_->get(), changed));
-  // The partition is only a seat: nothing is read from it here.
-  if (is_gain) rd_kafka_pause_partitions(client_->get(), changed);
-  if (concerns_seat) on_change_(is_gain);
+  const auto changed = elements(rd_kafka_event_topic_partition_list(event));
+  if (std::ranges::contains(changed, 0, &rd_kafka_topic_partition_t::partition)) on_change_(is_gain);
 }
 
 // A member that just vanishes holds up the next election for a whole session.

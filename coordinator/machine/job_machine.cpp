@@ -153,6 +153,8 @@ void JobMachine::close_epoch() {
   if (std::optional<Epoch> epoch = open_->close()) {
     move_past(*epoch, positions_);
     ledger_.accept(*std::move(epoch));
+    // That makes room, so the same survey can plan the next epoch.
+    ledger_.advance(now_, false, effects_);
   }
   open_.reset();
   if (planner_.is_behind() || settings_.ends) plan_at_ = now_.steady;
@@ -210,13 +212,13 @@ void JobMachine::advance() {
     open_->has_waiting_work() ? open_.reset() : open_->cut(effects_);
   }
   if (ledger_.has_stored_term() && !ending_) members_.welcome(now_.steady, effects_);
+  report_obstacle();
+  ledger_.advance(now_, ending_ && !open_, effects_);
   if (wants_survey()) {
     is_surveying_ = true;
     is_survey_outdated_ = false;
     effects_.emplace_back(TakeSurvey{.must_be_new = open_.has_value()});
   }
-  report_obstacle();
-  ledger_.advance(now_, ending_ && !open_, effects_);
   if (ending_ && !open_ && ledger_.is_settled()) {
     is_finished_ = true;
     sweep();

@@ -117,5 +117,8 @@ int main(int argc, char** argv) {
   // A closed socket or a file size limit is a fault to report, not a reason to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  return penstock::cli::CommandLine().execute(argc, argv);
+  const int code = penstock::cli::CommandLine().execute(argc, argv);
+  std::cout.flush();
+  // A thread of librdkafka may still be running, and must not see the libraries torn down under it.
+  std::quick_exit(code);
 }

@@ -97,7 +97,9 @@ class Job:
 
     def call(self, command, *arguments, code=0, prefix=(), **variables):
         words = [*prefix, PROGRAM, command, self.path, *arguments]
-        done = subprocess.run(words, capture_output=True, text=True, timeout=300, env=self.environment | variables)
+        done = subprocess.run(
+            ["timeout", "-s", "KILL", "200", *words], capture_output=True, text=True, env=self.environment | variables
+        )
         assert done.returncode == code, done.stderr
         return done
 
@@ -112,6 +114,7 @@ class Job:
             "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(code)"
         )
         done = self.call("run", "--until-end", "--listen", "127.0.0.1:0", *arguments, prefix=["python", "-c", report])
+        print("peak MB:", int(done.stdout) // 1024)
         return int(done.stdout) / 1024
 
     def spawn(self, *words, prefix=(), **variables):

@@ -91,16 +91,17 @@ def test_declared_types_win_and_nothing_is_truncated(kafka, new_job):
 def test_a_dead_letter_has_its_bytes_origin_and_reason_once_despite_a_crash(kafka, new_job):
     topic = kafka.topic(2).send_numbers([0], partition=1)
     topic.send(['{"seq":"x"}'], partition=1, key=b"\xff", headers=[("trace", b"7"), ("none", None)], timestamp=5000)
-    topic.send_numbers([2], partition=1)
+    topic.send_numbers(range(2, 5000), partition=1)
     job = new_job(topic)
     # The attempt writes its letter and then fails, again and again, until the process is killed.
-    crashing = job.start(prefix=["prlimit", "--fsize=300"])
+    job.edit(sink={"compression": "none"})
+    crashing = job.start(prefix=["prlimit", "--fsize=20000"])
     wait_for(lambda: f"{job.name}.dead-letters" in kafka.topic_names())
     kafka.read(f"{job.name}.dead-letters", at_least=2)
     crashing.kill()
     assert job.dead_letters() == []
     job.run()
-    assert job.numbers() == [0, 2]
+    assert job.numbers() == [0, *range(2, 5000)]
     assert job.dead_letters() == [
         {
             "topic": topic.name,

@@ -1,5 +1,6 @@
 #include "coordinator/machine/planner.hpp"
 
+#include <algorithm>
 #include <random>
 #include <set>
 

@@ -49,9 +49,12 @@ TEST(Wire, KeepsEveryField) {
 }
 
 TEST(Wire, ReadsAStateStoredInFormat1) {
-  constexpr std::string_view stored = "@SAMPLE@";
-  EXPECT_TRUE(value_of(wire::decode<JobState>(from_base64(stored).value_or(""))) == state)
-      << to_base64(wire::encode(state));
+  constexpr std::string_view stored =
+      "CiEKCGluc3RhbmNlEgdjbHVzdGVyGgZkaWdlc3QiBHNpbmsSDAoDbmV3EBQaA29sZBgVIBYoFzINCgUKAXQQGBIECBkQAToHCgF0EgJpZEJGCA4Q"
+      "DxgQIj4KBAgJEAoSGQoNCgUKAXQQARACGAMgCBIICAUQBhgHIAgaDgoFdGFibGUQCxoB/"
+      "xoAIgkKBWZpZWxkEAwoDUoICAUQBhgHIAhSCQoFZmllbGQQGloeCgUKAXQQERD///////////"
+      "8BGBIiBnJlYXNvbigTYgd3YWl0aW5nagdzdG9wcGVk";
+  EXPECT_TRUE(value_of(wire::decode<JobState>(from_base64(stored).value_or(""))) == state);
 }
 
 TEST(Wire, RefusesWhatIsNoMessage) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "common/base/units.hpp"
 #include "tests/unit/support.hpp"
 #include "worker/bad_records.hpp"

@@ -60,8 +60,8 @@ struct Node {
   int depth;
   std::vector<std::unique_ptr<Node>> children;
   std::optional<FieldNames> names;
-  /// Of a struct's field: whether the value that it has in this object came under its exact name.
-  bool was_named_exactly = false;
+  /// Of a struct's field, while reading carefully: whether this object has its exact name.
+  bool has_exact_name = false;
 };
 
 class JsonFormat final : public ValueFormat {
@@ -74,21 +74,16 @@ class JsonFormat final : public ValueFormat {
 
   bool decode(std::string_view value) override {
     if (value.starts_with("\xef\xbb\xbf")) value.remove_prefix(3);
-    end_ = value.end();
-    nested_cells_ = 0;
-    rest_text_.clear();
-    od::object object;
-    if (!ok(parser_.iterate(value.data(), value.size(), value.size() + SIMDJSON_PADDING).get(document_))) return false;
-    if (const auto error = document_.get_object().get(object)) [[unlikely]] {
-      return error == simdjson::INCORRECT_TYPE ? refuse("the value is no JSON object") : ok(error);
-    }
-    if (!read_members(root_, object)) return false;
-    if (!document_.at_end()) return refuse("not valid JSON: more follows the object");
-    if (rest_ != nullptr) {
-      if (!rest_text_.empty()) rest_text_.push_back('}');
-      rest_text_.empty() ? rest_->append_null() : rest_->append_string(rest_text_.view());
-    }
-    return true;
+    const std::int32_t row = root_.column.size();
+    took_inexact_name_ = is_careful_ = false;
+    if (read_record(value)) [[likely]]
+      return true;
+    // A name in another case counts only where the exact one is absent. Looking ahead for that is slow, so it waits
+    // until such a name has clashed or not fitted.
+    if (!took_inexact_name_) return false;
+    is_careful_ = true;
+    root_.column.truncate(row);
+    return read_record(value);
   }
 
   NameCounts take_unknown_fields() override {
@@ -98,6 +93,26 @@ class JsonFormat final : public ValueFormat {
   }
 
  private:
+  bool read_record(std::string_view value) {
+    end_ = value.end();
+    nested_cells_ = 0;
+    rest_text_.clear();
+    unknown_names_.clear();
+    od::object object;
+    if (!ok(parser_.iterate(value.data(), value.size(), value.size() + SIMDJSON_PADDING).get(document_))) return false;
+    if (const auto error = document_.get_object().get(object)) [[unlikely]] {
+      return error == simdjson::INCORRECT_TYPE ? refuse("the value is no JSON object") : ok(error);
+    }
+    if (!read_members(root_, object)) return false;
+    if (!document_.at_end()) return refuse("not valid JSON: more follows the object");
+    for (FieldName* name : unknown_names_) ++name->count;
+    if (rest_ != nullptr) {
+      if (!rest_text_.empty()) rest_text_.push_back('}');
+      rest_text_.empty() ? rest_->append_null() : rest_->append_string(rest_text_.view());
+    }
+    return true;
+  }
+
   // The common cases are inlined into the loops over objects and arrays. A call would copy the parser's handles through
   // memory, and stall on that for longer than it takes to read the value.
   [[gnu::always_inline]] bool read(Node& node, od::value value) {
@@ -261,6 +276,7 @@ class JsonFormat final : public ValueFormat {
     const std::int32_t row = node.column.size();
     std::size_t filled = 0;
     FieldName* previous = &node.names->start();
+    if (is_careful_ && !(find_exact_names(node, object) && ok(object.reset().error()))) return false;
     for (auto each : object) {
       if (!ok(each.error())) return false;
       od::field& member = each.value_unsafe();
@@ -270,24 +286,37 @@ class JsonFormat final : public ValueFormat {
         if (name == nullptr) return false;
       }
       previous = name;
-      if (name->field == FieldName::unknown) {
-        if (!read_unknown(node, *name, member.value())) return false;
-        continue;
+      if (!name->is_exact) {
+        if (name->field == FieldName::unknown || (is_careful_ && node.children[name->field]->has_exact_name)) {
+          if (!read_unknown(node, *name, member.value())) return false;
+          continue;
+        }
+        took_inexact_name_ = true;
       }
       Node& field = *node.children[name->field];
       if (field.column.size() == row) [[likely]] {
         ++filled;
-      } else if (field.was_named_exactly && !name->is_exact) {
-        if (!read_unknown(node, *name, member.value())) return false;
-        continue;
+      } else if (took_inexact_name_ && !is_careful_) {
+        return false;
       } else {
         field.column.truncate(row);
       }
-      field.was_named_exactly = name->is_exact;
       if (!read(field, member.value())) return false;
     }
     if (filled < node.children.size() && !fill_absent(node, filled)) return false;
     node.column.end_struct();
+    return true;
+  }
+
+  [[gnu::noinline]] bool find_exact_names(Node& node, od::object object) {
+    for (const auto& field : node.children) field->has_exact_name = false;
+    for (auto each : object) {
+      if (!ok(each.error())) return false;
+      od::field& member = each.value_unsafe();
+      const FieldName* name = look_up(node, member.key(), member.key_raw_json_token(), node.names->start());
+      if (name == nullptr) return false;
+      if (name->is_exact) node.children[name->field]->has_exact_name = true;
+    }
     return true;
   }
 
@@ -314,7 +343,7 @@ class JsonFormat final : public ValueFormat {
   [[gnu::noinline]] bool read_unknown(const Node& node, FieldName& name, od::value value) {
     std::string_view text;
     if (!skip(value, node.depth + 1, text)) return false;
-    ++name.count;
+    unknown_names_.push_back(&name);
     if (unknown_fields_ == UnknownFields::reject) {
       return refuse(std::format("the field '{}' is not in the schema", excerpt(node.path_of(name.text))));
     }
@@ -416,6 +445,9 @@ class JsonFormat final : public ValueFormat {
   od::document document_;
   /// Of the record.
   const char* end_ = nullptr;
+  bool took_inexact_name_ = false;
+  bool is_careful_ = false;
+  Buffer<FieldName*> unknown_names_;
   Bytes rest_text_;
   Bytes scratch_;
   std::vector<std::int32_t> key_order_;
