@@ -43,10 +43,11 @@ Coordinator::Coordinator(ActorSystem& system, Options options, Services services
 Coordinator::~Coordinator() { actor_.stop(); }
 
 Result<> Coordinator::check_before_election() {
-  if (const Result<> usable = services_.sink->check(); !usable) {
+  std::optional<JobState> stored = TRY(services_.log.peek());
+  // A sink that has worked before is waited for.
+  if (const Result<> usable = services_.sink->check(); !usable && !stored) {
     return fail(Cure::fix_input, "sink.path: {}", usable.error().message);
   }
-  std::optional<JobState> stored = TRY(services_.log.peek());
   const TopicIds known = stored ? stored->topic_ids : TopicIds();
   if (stored) TRY(check_identity(*stored, candidate_));
   const Survey survey = TRY(services_.source.survey(known));

@@ -83,23 +83,30 @@ Result<Draft> draft_change(const Job& job, const OffsetChange& change, Services&
   return draft;
 }
 
+bool gives_up_output(const OffsetChange& change, const JobState& state) {
+  return !change.target && state.has_lost_output;
+}
+
 Result<ChangeReport> apply(const Job& job, const OffsetChange& change, Services& services) {
   Draft draft = TRY(draft_change(job, change, services, TRY(services.log.take_over())));
   JobState& state = draft.state();
   ChangeReport report{.jumps = draft.jumps()};
   std::vector<Jump> recorded = report.jumps;
-  if (const std::optional<Epoch> epoch = std::exchange(state.unpublished, std::nullopt)) {
-    report.lost = TRY(services.sink->publish(epoch->outputs()));
-    if (change.target) TRY(refuse_loss(report.lost));
+  // Any other unpublished epoch is left to the next leader: this host may not even see the sink.
+  if (gives_up_output(change, state)) {
+    report.lost = TRY(services.sink->publish(state.unpublished->outputs()));
+    state.unpublished.reset();
+    state.has_lost_output = false;
     for (const std::string& lost : report.lost)
       recorded.push_back({.from = nowhere, .to = nowhere, .reason = lost, .at_ms = wall_now()});
   }
   ++state.term;
-  state.stopped_by.clear();
+  if (!state.has_lost_output) state.stopped_by.clear();
   std::vector<Jump>& recent = state.recent_jumps;
   recent.insert(recent.end(), recorded.begin(), recorded.end());
   if (recent.size() > recent_jumps_max) recent.erase(recent.begin(), recent.end() - recent_jumps_max);
   TRY(services.log.store(state, HistoryEntry{.instance = state.identity.instance, .jumps = std::move(recorded)}));
+  if (state.unpublished) return report;
   if (const Result<> told = services.source.set_group_offsets(offsets_of(state.positions)); !told) {
     log::warning("lag tools will be behind: {}", told.error().message);
   }
@@ -113,11 +120,11 @@ Result<ChangeReport> change_offsets(const Job& job, const OffsetChange& change) 
   // A mistake, or a change that changes nothing, must not disturb the leader.
   Draft preview = TRY(draft_change(job, change, services, TRY(services.log.peek())));
   ChangeReport report{.jumps = preview.jumps()};
-  const bool may_have_lost_output = preview.state().unpublished && !change.target;
-  if (change.is_dry_run && may_have_lost_output) {
+  const bool gives_up = gives_up_output(change, preview.state());
+  if (change.is_dry_run && gives_up) {
     report.lost = TRY(services.sink->find_lost(preview.state().unpublished->outputs()));
   }
-  if (change.is_dry_run || (report.jumps.empty() && !may_have_lost_output)) return report;
+  if (change.is_dry_run || (report.jumps.empty() && !gives_up)) return report;
   return apply(job, change, services);
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 /// How long a hungry sink may keep an epoch open.
 constexpr Duration hungry_read_time = 60s;
-constexpr Duration silence_max = 10s;
+constexpr Duration usual_patience = 10s;
 
 }  // namespace
 
@@ -70,8 +70,12 @@ class Pipeline::Stages {
       const Offset covered = reader_.offsets_covered();
       const SteadyTime now = steady_now();
       if (control.offsets_read.exchange(covered) != covered) progressed_at = now;
-      if (covered == 0 && now - progressed_at > silence_max) return reader_.silence(silence_max);
-      if (covered > 0 && (now - progressed_at > silence_max || has_enough(now - started_at, assignment.read_for_ms)))
+      if (covered > 0) patience_ = usual_patience;
+      // A long stretch of aborted records is silence too, and each attempt starts it anew, so the next one waits
+      // longer.
+      if (covered == 0 && now - progressed_at > patience_)
+        return reader_.silence(std::exchange(patience_, 2 * patience_));
+      if (covered > 0 && (now - progressed_at > patience_ || has_enough(now - started_at, assignment.read_for_ms)))
         break;
     }
     return {};
@@ -120,6 +124,7 @@ class Pipeline::Stages {
   DeadLetterWriter dead_letters_{job_.state};
   BadRecords bad_records_{job_.source.max_bad};
 
+  Duration patience_ = usual_patience;
   kafka::Records records_;
   Rejects rejects_;
   /// Of the current attempt.

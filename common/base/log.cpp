@@ -26,7 +26,8 @@ struct Output {
   spdlog::logger logger{"", std::make_shared<spdlog::sinks::stderr_color_sink_st>()};
   bool is_terminal = isatty(STDERR_FILENO) == 1;
   std::string progress;
-  std::map<std::string, std::string> placeholders;
+  /// Descending, so that a secret comes before any that is its prefix.
+  std::map<std::string, std::string, std::greater<>> placeholders;
 };
 
 Output& output() {

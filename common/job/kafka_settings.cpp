@@ -51,7 +51,7 @@ Result<std::string> read_property(const Setting& property, rd_kafka_conf_t* tria
       return property.mistake(std::format("Penstock sets this property itself: {}", reason));
     }
   }
-  std::string value = TRY(property.secret_text());
+  std::string value = TRY(name == "sasl.username" || name == "client.id" ? property.text() : property.secret_text());
   const bool is_path = name.ends_with(".location") || name == "sasl.kerberos.keytab";
   if (is_path && value != "probe") value = property.folder() / value;
   std::array<char, 512> reason{};

@@ -42,7 +42,7 @@ Result<std::unique_ptr<Client>> Client::open(rd_kafka_type_t type, const KafkaSe
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
   std::array<char, 512> reason{};
   const auto refusal = [&] {
-    return fail(Cure::fix_input, "kafka = {{ … }}: {}", log::without_secrets(reason.data()));
+    return fail(Cure::retry, "cannot set up a Kafka client: {}", log::without_secrets(reason.data()));
   };
   for (const KafkaProperties& properties : {defaults, settings.properties}) {
     for (const auto& [name, value] : properties) {

@@ -31,7 +31,10 @@ PartitionList list_of(const std::vector<Partition>& partitions, Offset offset) {
 
 Result<Cluster> Cluster::connect(const KafkaSettings& settings) {
   Cluster cluster;
-  cluster.client_ = TRY(Client::open(RD_KAFKA_PRODUCER, settings, {}));
+  // This is a process's first client. Once that has worked, the same settings fail only for reasons that pass.
+  auto client = Client::open(RD_KAFKA_PRODUCER, settings, {});
+  if (!client) return fail(Cure::fix_input, "{}; check the job's kafka table", client.error().message);
+  cluster.client_ = *std::move(client);
   cluster.broker_count_ = TRY(cluster.client_->refresh_metadata())->broker_cnt;
   const Owned<char, std::free> id(rd_kafka_clusterid(cluster.client_->get(), milliseconds(request_timeout)));
   cluster.id_ = id ? id.get() : "";

@@ -23,7 +23,6 @@ Result<std::unique_ptr<Election>> Election::join(const KafkaSettings& settings, 
        {"partition.assignment.strategy", "cooperative-sticky"},
        {"session.timeout.ms", "6000"},
        {"heartbeat.interval.ms", "500"},
-       {"max.poll.interval.ms", "10000"},
        {"enable.auto.commit", "false"}},
       [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_REBALANCE); }));
   Client& client = *election->client_;

@@ -9,7 +9,6 @@ namespace {
 /// What librdkafka allocates for each message, however small.
 constexpr std::size_t message_overhead_bytes = 320;
 constexpr std::size_t response_bytes_min = 16_KB;
-constexpr std::size_t response_bytes_max = 4_MB;
 
 NullableBytes bytes_of(const void* data, std::size_t size) {
   if (data == nullptr) return std::nullopt;
@@ -35,7 +34,7 @@ Result<std::unique_ptr<Fetcher>> Fetcher::open(const KafkaSettings& settings, co
        {"fetch.wait.max.ms", "25"},
        {"fetch.queue.backoff.ms", "1"},
        {"fetch.error.backoff.ms", "100"},
-       {"queued.min.messages", std::to_string(limits.queue_bytes / 2 / message_overhead_bytes)},
+       {"queued.min.messages", std::to_string(limits.queued_messages)},
        {"queued.max.messages.kbytes", std::to_string(limits.queue_bytes / 2 / 1_KB)},
        {"fetch.max.bytes", std::to_string(limits.response_bytes)},
        {"max.partition.fetch.bytes", std::to_string(limits.response_bytes)},
@@ -107,7 +106,9 @@ Record Fetcher::record_of(const rd_kafka_message_t& message) {
       pack_header(packed_headers_, {.name = name, .value = bytes_of(value, size)});
     }
   }
-  expanded_bytes_ += message.len + message.key_len + packed_headers_.size() + message_overhead_bytes;
+  ++seen_messages_;
+  seen_value_bytes_ += message.len;
+  seen_other_bytes_ += message.key_len + packed_headers_.size() + message_overhead_bytes;
   return {.offset = message.offset,
           .timestamp_ms = rd_kafka_message_timestamp(&message, nullptr),
           .key = bytes_of(message.key, message.key_len),
@@ -115,22 +116,32 @@ Record Fetcher::record_of(const rd_kafka_message_t& message) {
           .packed_headers = packed_headers_.view()};
 }
 
-Offsets Fetcher::positions(const PartitionList& partitions) const {
-  Offsets offsets;
+Positions Fetcher::positions(const PartitionList& partitions) const {
+  Positions positions;
   rd_kafka_position(client_->get(), partitions.get());
-  for (const auto& element : elements(partitions.get())) offsets[partition_of(element)] = element.offset;
-  return offsets;
+  for (const auto& element : elements(partitions.get())) {
+    positions[partition_of(element)] = {element.offset, rd_kafka_topic_partition_get_leader_epoch(&element)};
+  }
+  return positions;
 }
 
 std::optional<FetchLimits> Fetcher::better_limits() {
-  if (expanded_bytes_ < 8 * limits_.queue_bytes) return std::nullopt;
+  // What is still queued has been counted as traffic and not yet seen, so only a long look is exact. The first is short
+  // all the same, since the first limits are slow.
+  const std::size_t queues = (seen_value_bytes_ + seen_other_bytes_) / limits_.queue_bytes;
+  if (queues < (limits_.response_bytes == FetchLimits().response_bytes ? 2 : 8)) return std::nullopt;
   const FetchTraffic traffic = client_->take_traffic();
   // Each broker may have one response on its way, and together they should expand to one queue.
-  const std::size_t queues = std::exchange(expanded_bytes_, 0) / limits_.queue_bytes;
-  const std::size_t fitting = std::clamp(traffic.bytes / queues / std::max<std::size_t>(1, traffic.brokers.count()),
-                                         response_bytes_min, response_bytes_max);
-  if (fitting > limits_.response_bytes / 2 && fitting < limits_.response_bytes * 3) return std::nullopt;
-  return FetchLimits{.queue_bytes = limits_.queue_bytes, .response_bytes = fitting};
+  const std::size_t response_bytes = traffic.bytes / queues / std::max<std::size_t>(1, traffic.brokers.count());
+  const FetchLimits fitting{.queue_bytes = limits_.queue_bytes,
+                            .response_bytes = std::clamp(response_bytes, response_bytes_min, limits_.queue_bytes / 4),
+                            .queued_messages = 1 + (limits_.queue_bytes / 2 * seen_messages_ / seen_other_bytes_)};
+  seen_messages_ = seen_value_bytes_ = seen_other_bytes_ = 0;
+  const auto is_near = [&](auto limit) {
+    return fitting.*limit > limits_.*limit / 2 && fitting.*limit < limits_.*limit * 3;
+  };
+  if (is_near(&FetchLimits::response_bytes) && is_near(&FetchLimits::queued_messages)) return std::nullopt;
+  return fitting;
 }
 
 }  // namespace penstock::kafka

@@ -15,6 +15,8 @@ struct FetchLimits {
   std::size_t queue_bytes = 4_MB;
   /// For one response, which is still compressed. Small at first, since nothing says how far it will expand.
   std::size_t response_bytes = 64_KB;
+  /// librdkafka counts only values against the queue's bytes. This bounds the keys, headers and overhead.
+  std::size_t queued_messages = 1000;
 };
 
 class Fetcher : public Pinned {
@@ -37,7 +39,7 @@ class Fetcher : public Pinned {
   Record record_of(const rd_kafka_message_t& message);
 
   /// Below these offsets `next` has returned everything. Call it only after `next` returned null.
-  Offsets positions(const PartitionList& partitions) const;
+  Positions positions(const PartitionList& partitions) const;
 
   /// Limits that suit the records seen lately, if they differ enough to be worth a new consumer.
   std::optional<FetchLimits> better_limits();
@@ -55,7 +57,10 @@ class Fetcher : public Pinned {
   std::size_t polled_ = 0;
   std::size_t taken_ = 0;
   Bytes packed_headers_;
-  std::size_t expanded_bytes_ = 0;
+  /// Since `better_limits` last looked.
+  std::size_t seen_messages_ = 0;
+  std::size_t seen_value_bytes_ = 0;
+  std::size_t seen_other_bytes_ = 0;
 };
 
 }  // namespace penstock::kafka

@@ -19,11 +19,12 @@ bool is_full(const Records& batch, BatchLimits limits) {
 std::unexpected<Error> truncation(const Partition& partition, Offset position, std::string_view text) {
   constexpr std::string_view label = "broker end offset is ";
   text.remove_prefix(std::min(text.size(), text.find(label) + label.size()));
-  const Offset fork = std::max<Offset>(0, parse_number<Offset>(text.substr(0, text.find(' '))).value_or(0));
+  const Offset fork = parse_number<Offset>(text.substr(0, text.find(' '))).value_or(-1);
+  const std::string offset = fork < 0 ? "OFFSET" : std::to_string(fork);
   return fail(Cure::person,
-              "{0} was truncated to offset {1} after this job had read up to {2}, so those offsets now hold other "
-              "records. To read them, run: penstock offsets JOB set {0}={1}",
-              to_string(partition), fork, position);
+              "{0} was truncated to {1} after this job had read up to {2}, so those offsets now hold other "
+              "records. To read them, run: penstock offsets JOB set {0}={3}",
+              to_string(partition), fork < 0 ? "an unknown offset" : "offset " + offset, position, offset);
 }
 
 }  // namespace
@@ -109,7 +110,8 @@ void RangeReader::replay_surplus(Records& batch, BatchLimits limits) {
       hand_out(cursor, held.record[0], held.leader_epoch, batch);
       surplus_bytes_ -= held.record.bytes() + held_record_overhead_bytes;
     }
-    advance(cursor, cursor.surplus.empty() ? cursor.fetched_to : cursor.end);
+    advance(cursor, cursor.surplus.empty() ? Position{cursor.fetched_to}
+                                           : Position{cursor.end, cursor.surplus.front().leader_epoch});
   }
 }
 
@@ -125,7 +127,7 @@ Result<> RangeReader::take(const rd_kafka_message_t& message, Records& batch) {
     hand_out(*cursor, record, leader_epoch, batch);
     return {};
   }
-  advance(*cursor, cursor->end);
+  advance(*cursor, {cursor->end, leader_epoch});
   HeldRecord& held = cursor->surplus.emplace_back(Records(), leader_epoch);
   held.record.add(record, 0);
   surplus_bytes_ += held.record.bytes() + held_record_overhead_bytes;
@@ -135,7 +137,7 @@ Result<> RangeReader::take(const rd_kafka_message_t& message, Records& batch) {
 
 Result<> RangeReader::take_event(const rd_kafka_message_t& message, Cursor* cursor) {
   if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-    if (cursor != nullptr) advance(*cursor, cursor->fetched_to = message.offset);
+    if (cursor != nullptr) advance(*cursor, {cursor->fetched_to = message.offset});
     return {};
   }
   const std::string_view text = rd_kafka_message_errstr(&message);
@@ -163,13 +165,13 @@ RangeReader::Cursor* RangeReader::cursor_of(const rd_kafka_message_t& message) {
 
 void RangeReader::hand_out(Cursor& cursor, const Record& record, std::int32_t leader_epoch, Records& batch) {
   batch.add(record, cursor.range);
-  cursor.position.leader_epoch = leader_epoch;
-  advance(cursor, record.offset + 1);
+  advance(cursor, {record.offset + 1, leader_epoch});
 }
 
-void RangeReader::advance(Cursor& cursor, Offset to) {
-  if (cursor.is_finished() || to <= cursor.position.offset) return;
-  cursor.position.offset = std::min(to, cursor.end);
+// A hole may be of a later leader epoch than the record before it. Keeping that record's would look like truncation.
+void RangeReader::advance(Cursor& cursor, Position to) {
+  if (cursor.is_finished() || to.offset <= cursor.position.offset) return;
+  cursor.position = {.offset = std::min(to.offset, cursor.end), .leader_epoch = to.leader_epoch};
   if (cursor.is_finished()) --unfinished_;
 }
 
@@ -179,7 +181,7 @@ void RangeReader::skip_holes() {
   for (const auto& [range, cursor] : ranges_) {
     if (!cursor->is_finished()) unfinished.add(range.partition);
   }
-  for (const auto& [partition, offset] : fetcher_->positions(unfinished)) advance(cursors_.at(partition), offset);
+  for (const auto& [partition, position] : fetcher_->positions(unfinished)) advance(cursors_.at(partition), position);
 }
 
 std::vector<Range> RangeReader::covered() const {

@@ -71,7 +71,7 @@ class RangeReader {
   Result<> take_event(const rd_kafka_message_t& message, Cursor* cursor);
   Cursor* cursor_of(const rd_kafka_message_t& message);
   void hand_out(Cursor& cursor, const Record& record, std::int32_t leader_epoch, Records& batch);
-  void advance(Cursor& cursor, Offset to);
+  void advance(Cursor& cursor, Position to);
   void skip_holes();
 
   KafkaSettings settings_;

@@ -50,6 +50,7 @@ struct JobState {
   std::vector<Jump> recent_jumps;
   std::string waiting_for;
   std::string stopped_by;
+  bool has_lost_output = false;
 
   bool operator==(const JobState&) const = default;
 };

@@ -26,7 +26,8 @@ inline std::string to_string(const Partition& partition) {
 /// Where reading goes on.
 struct Position {
   Offset offset = 0;
-  /// Of the last record read. With it, Kafka can tell whether its log was truncated below `offset`.
+  /// Of what lies just below `offset`, or a later one. With it, Kafka can tell whether its log was truncated below
+  /// `offset`.
   std::int32_t leader_epoch = no_leader_epoch;
 
   bool operator==(const Position&) const = default;

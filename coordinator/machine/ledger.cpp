@@ -40,11 +40,13 @@ Ledger::Ledger(JobState recovered) : state_(std::move(recovered)) {
   ++state_.term;
   state_.waiting_for.clear();
   state_.stopped_by.clear();
+  state_.has_lost_output = false;
   if (state_.epoch > 0 && !state_.unpublished) visible_ = offsets_of(state_.positions);
 }
 
 bool Ledger::is_settled() const {
-  return !is_storing_ && !is_publishing_ && !has_changes_ && (is_blocked_ || (!state_.unpublished && !queued_));
+  return !is_storing_ && !is_publishing_ && !has_changes_ &&
+         (state_.has_lost_output || (!state_.unpublished && !queued_));
 }
 
 std::optional<AttemptId> Ledger::oldest_attempt() const {
@@ -92,7 +94,7 @@ Result<> Ledger::on_published(const Result<>& outcome, SteadyTime now, Effects& 
     publish_at_ = now + backoff(++publish_failures_);
     publish_fault_ = outcome.error().message;
   } else {
-    is_blocked_ = true;
+    state_.has_lost_output = has_changes_ = true;
     return outcome;
   }
   return {};
@@ -105,7 +107,7 @@ void Ledger::advance(Now now, bool is_ending, Effects& effects) {
   } else if (has_changes_ || (mark_by_ && (is_ending || now.steady >= *mark_by_))) {
     if (mark_by_) state_.unpublished.reset();
     store(std::nullopt, effects);
-  } else if (must_publish() && !is_blocked_ && now.steady >= publish_at_) {
+  } else if (must_publish() && !state_.has_lost_output && now.steady >= publish_at_) {
     is_publishing_ = true;
     effects.emplace_back(Publish{state_.unpublished->outputs()});
   }

@@ -49,7 +49,6 @@ class Ledger {
   bool has_changes_ = true;
   bool is_storing_ = false;
   bool is_publishing_ = false;
-  bool is_blocked_ = false;
   /// Set once `state_.unpublished` is published.
   std::optional<SteadyTime> mark_by_;
   /// Published offsets. They go to the group after our next write, which shows that we still lead.

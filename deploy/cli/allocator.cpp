@@ -5,6 +5,7 @@
 #ifndef PENSTOCK_SANITIZED
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <mimalloc.h>
 #include <sys/prctl.h>
 
@@ -12,8 +13,13 @@ namespace {
 
 constexpr size_t small_bytes_max = 1024;
 
-// A huge page counts as resident in full, however little of it is used.
-[[gnu::constructor]] void refuse_huge_pages() { prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); }
+[[gnu::constructor]] void keep_resident_memory_low() {
+  // A huge page counts as resident in full, however little of it is used.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  // Left alone, glibc raises these until each thread keeps up to 64 MB that it has freed.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
 
 }  // namespace
 
@@ -24,19 +30,19 @@ void* __libc_calloc(size_t count, size_t size);
 void* __libc_realloc(void* block, size_t size);
 void __libc_free(void* block);
 
-void* malloc(size_t size) { return size <= small_bytes_max ? mi_malloc_small(size) : __libc_malloc(size); }
+void* malloc(size_t size) noexcept { return size <= small_bytes_max ? mi_malloc_small(size) : __libc_malloc(size); }
 
-void* calloc(size_t count, size_t size) {
+void* calloc(size_t count, size_t size) noexcept {
   return count == 1 && size <= small_bytes_max ? mi_zalloc_small(size) : __libc_calloc(count, size);
 }
 
-void* realloc(void* block, size_t size) {
+void* realloc(void* block, size_t size) noexcept {
   return mi_is_in_heap_region(block) ? mi_realloc(block, size) : __libc_realloc(block, size);
 }
 
-void free(void* block) { mi_is_in_heap_region(block) ? mi_free(block) : __libc_free(block); }
+void free(void* block) noexcept { mi_is_in_heap_region(block) ? mi_free(block) : __libc_free(block); }
 
-size_t malloc_usable_size(void* block) {
+size_t malloc_usable_size(void* block) noexcept {
   static const auto glibc = reinterpret_cast<size_t (*)(void*)>(dlsym(RTLD_NEXT, "malloc_usable_size"));
   return mi_is_in_heap_region(block) ? mi_usable_size(block) : glibc(block);
 }

@@ -119,13 +119,13 @@ class Topic:
         producer = self.broker.producer() if producer is None else producer
         failures = []
         turns = itertools.cycle(range(self.partitions) if partition is None else [partition])
-        for count, (value, turn) in enumerate(zip(values, turns, strict=False), 1):
+        for value, turn in zip(values, turns, strict=False):
             data = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value
+            while len(producer) > 50_000:
+                producer.poll(0.01)
             producer.produce(
                 self.name, data, partition=turn, on_delivery=lambda error, _: error and failures.append(error), **fields
             )
-            if count % 50_000 == 0:
-                producer.flush()
         assert producer.flush(60) == 0
         assert not failures
         return self

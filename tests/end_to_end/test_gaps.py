@@ -100,6 +100,22 @@ def test_a_truncated_log_stops_the_job_even_after_it_has_grown_again(own_kafka, 
     assert regrown.numbers() == list(range(50))
 
 
+def test_a_marker_from_a_later_leader_is_no_truncation(own_kafka, new_job):
+    topic = own_kafka.topic()
+    producer = own_kafka.producer(transactional_id=topic.name)
+    producer.init_transactions()
+    producer.begin_transaction()
+    topic.send_numbers([0], producer=producer)
+    own_kafka.services("up")
+    producer.commit_transaction()
+    job = new_job(topic)
+    wait_for(lambda: job.status()["lag"])
+    job.run()
+    topic.send_numbers([1])
+    job.run()
+    assert job.numbers() == [0, 1]
+
+
 def committed_but_unpublished(kafka, new_job):
     """A file where a directory belongs holds the second half of an epoch back, and then the job dies."""
     job = new_job(kafka.topic(2).send_numbers(range(10)), sink={"partition_by": "p={_partition}"})
@@ -114,6 +130,10 @@ def test_recovery_finishes_a_half_published_epoch(kafka, new_job):
     job = committed_but_unpublished(kafka, new_job)
     assert job.committed() == [5, 5]
     assert job.staged()
+    # As from a host that lacks the sink's mount.
+    elsewhere = job.out.rename(job.folder / "elsewhere")
+    assert "no gap" in job.call("offsets", "accept-gap").stdout
+    elsewhere.rename(job.out)
     job.run()
     assert (job.numbers(), job.staged(), job.status()["epoch"]) == (list(range(10)), [], 1)
 

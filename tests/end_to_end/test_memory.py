@@ -44,6 +44,11 @@ def test_a_backlog_that_expands_many_times_over(kafka, new_job, count, size, cod
     check(new_job(topic, source=PADDED), count)
 
 
+def test_records_that_are_mostly_key(kafka, new_job):
+    topic = kafka.topic(2).send_numbers(range(40_000), key=b"k" * 20_000)
+    check(new_job(topic), 40_000)
+
+
 def test_a_wide_sparse_schema_over_many_directories(kafka, new_job):
     topic = kafka.topic(4).send({"seq": i, "shard": i % 50, f"c{i % 400}": i} for i in range(100_000))
     schema = "seq BIGINT, shard INT, " + ", ".join(f"c{i} BIGINT" for i in range(400))
@@ -55,6 +60,14 @@ def test_the_smallest_budget(kafka, new_job):
     job = new_job(topic, source=PADDED, sink={"partition_by": "shard={shard}"})
     assert "give at least 96 MB" in job.run("--memory", "95MB", code=2)
     check(job, 300_000, ["--memory", "96MB"], 96)
+
+
+@pytest.mark.long
+def test_as_many_directories_as_one_epoch_takes(kafka, new_job):
+    topic = kafka.topic(8).send(records(600_000, 220, shards=19_000))
+    job = new_job(topic, source=PADDED, sink={"partition_by": "shard={shard}"})
+    check(job, 600_000)
+    assert len(job.files()) <= 2 * 19_000
 
 
 @pytest.mark.long

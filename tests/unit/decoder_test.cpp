@@ -127,6 +127,12 @@ TEST(Json, KeepsTheLastOfManyEqualKeys) {
             R"({"m":{"k0":99998,"k1":99999,"z":0}})");
 }
 
+TEST(Json, ReadsALargeValueTwiceWhenItsKeyIsRepeated) {
+  const std::string large(1'000'000, 'x');
+  EXPECT_TRUE(decode("m MAP<STRING,STRING>", R"({"m":{"a":1,"a":[")" + large + R"("]}})") ==
+              R"({"m":{"a":"[\")" + large + R"(\"]"}})");
+}
+
 TEST(Json, AgreesWithAValidatingParserOnDamagedRecordsAndSparesTheirNeighbours) {
   const Job job = json_job("s STRING, a ARRAY<STRUCT<t: STRING, m: MAP<STRING,STRING>>>", "unknown_fields = 'keep'");
   const std::string good = R"({"s":"a\"b","x":[1.5e3,{"y":null}],"a":[{"t":true,"m":{"k":"v","l":[2]}},null],"z":"é"})";

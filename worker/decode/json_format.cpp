@@ -217,10 +217,12 @@ class JsonFormat final : public ValueFormat {
     od::object object;
     if (!ok(value.get_object().get(object))) return false;
     const std::size_t rest_size = rest_text_.size();
+    const std::size_t unknown_count = unknown_names_.size();
     if (!read_entries(node, object, {})) return false;
     if (const std::vector<bool> overridden = overridden_keys(node); !overridden.empty()) [[unlikely]] {
       node.column.truncate(node.column.size());
       rest_text_.resize(rest_size);
+      unknown_names_.resize(unknown_count);
       if (!ok(object.reset().error()) || !read_entries(node, object, overridden)) return false;
     }
     node.column.end_list();
@@ -382,7 +384,8 @@ class JsonFormat final : public ValueFormat {
 
   bool check(od::value value, int depth) {
     const std::string_view token = trim(value.raw_json_token());
-    if (token.starts_with('"')) return ok(value.get_string(true).error());
+    if (od::raw_json_string raw; token.starts_with('"'))
+      return ok(value.get_raw_json_string().get(raw)) && check_string(raw, token);
     if (token.starts_with('n')) return check_literal(value);
     if (!token.starts_with('{') && !token.starts_with('[')) return check_atom(token);
     if (depth > nesting_max)
@@ -394,9 +397,17 @@ class JsonFormat final : public ValueFormat {
       return true;
     }
     for (auto each : value.get_object()) {
-      if (!ok(each.unescaped_key(true).error()) || !check(each.value_unsafe().value(), depth + 1)) return false;
+      if (!ok(each.error())) return false;
+      od::field& member = each.value_unsafe();
+      if (!check_string(member.key(), member.key_raw_json_token()) || !check(member.value(), depth + 1)) return false;
     }
     return true;
+  }
+
+  /// Not into the parser's own buffer, which has room for each string only once, and an object may be read twice.
+  bool check_string(od::raw_json_string raw, std::string_view token) {
+    auto* end = reinterpret_cast<std::uint8_t*>(scratch_.room_for(token.size() + SIMDJSON_PADDING));
+    return ok(parser_.unescape(raw, end, true).error());
   }
 
   [[gnu::always_inline]] bool check_literal(od::value value) {

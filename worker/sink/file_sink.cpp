@@ -13,15 +13,15 @@ namespace {
 
 /// Before compression. With less for each directory, the sink asks for a longer epoch.
 constexpr std::size_t worthwhile_bytes = 8_MB;
-/// Its path, twice, its committable, and what the coordinator keeps of that.
-constexpr std::size_t memory_per_directory = 1_KB;
+/// Its path, and the copies of its committable on their way into the log. Most exist only once the files are closed.
+constexpr std::size_t memory_per_directory = 2_KB;
 
 }  // namespace
 
 FileLimits FileLimits::within(std::size_t memory_bytes) {
   return {.open_files_bytes = memory_bytes * 5 / 10,
           .spill_bytes = memory_bytes * 3 / 10,
-          .directories = std::clamp<std::size_t>(memory_bytes * 2 / 10 / memory_per_directory, 6000, 50'000)};
+          .directories = std::clamp<std::size_t>(memory_bytes / memory_per_directory, 6000, 50'000)};
 }
 
 FileSink::FileSink(const Job& job, const std::string& instance, std::unique_ptr<Store> store, FileLimits limits)

@@ -16,7 +16,9 @@ namespace penstock::worker {
 namespace {
 
 /// Stays in the processor's cache between encoding and compression.
-constexpr std::int64_t page_bytes = 128_KB;
+constexpr std::int64_t page_bytes_max = 128_KB;
+/// Every column has a page in the making, so a wide table gets smaller ones.
+constexpr std::int64_t all_pages_bytes = 2_MB;
 constexpr std::int64_t sample_values_max = 4096;
 /// The share of values that the sample has only once estimates how often the next value will be new.
 constexpr double novelty_max = 0.15;
@@ -47,7 +49,7 @@ Profile profile_of(const std::shared_ptr<arrow::Array>& leaf) {
     ++values;
     bytes += text.size();
   }
-  if (values == 0) return {};
+  if (values == 0) return {.novelty = 1};
   const auto singles = std::ranges::count_if(counts, [](const auto& each) { return each.second == 1; });
   return {.novelty = static_cast<double>(singles) / static_cast<double>(values), .average_bytes = bytes / values};
 }
@@ -59,8 +61,6 @@ Result<std::shared_ptr<parquet::WriterProperties>> tune_parquet(const arrow::Rec
   parquet::WriterProperties::Builder builder;
   const Codec codec = codec_of(compression);
   builder.compression(codec.type)
-      ->data_pagesize(page_bytes)
-      ->dictionary_pagesize_limit(4 * page_bytes)
       ->write_batch_size(8192)
       ->max_row_group_length(INT32_MAX)
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
@@ -68,6 +68,9 @@ Result<std::shared_ptr<parquet::WriterProperties>> tune_parquet(const arrow::Rec
 
   std::shared_ptr<parquet::SchemaDescriptor> columns;
   TRY(checked(parquet::arrow::ToParquetSchema(sample.schema().get(), *builder.build(), &columns)));
+  const std::int64_t page_bytes =
+      std::clamp<std::int64_t>(all_pages_bytes / columns->num_columns(), 4_KB, page_bytes_max);
+  builder.data_pagesize(page_bytes)->max_rows_per_page(page_bytes / 4)->dictionary_pagesize_limit(4 * page_bytes);
   arrow::ArrayVector leaves;
   for (const auto& column : sample.column_data()) collect_leaves(column, leaves);
   INVARIANT(std::ssize(leaves) == columns->num_columns());
