@@ -19,7 +19,7 @@ Result<> check_never_ran(const Job& job, Services& services, const Survey& surve
   };
   // A source that the job may only read can forbid even this question.
   const auto offsets = services.source.group_offsets(survey);
-  if (!offsets && !offsets.error().message.contains("authorization failed")) return std::unexpected(offsets.error());
+  if (!offsets && offsets.error().cure == Cure::retry) return std::unexpected(offsets.error());
   if (offsets && !offsets->empty()) return refusal(std::format("the consumer group '{}' has offsets", names.group));
   if (const auto output = TRY(services.sink->find_earlier_output())) {
     return refusal(std::format("it has written '{}' before", *output));

@@ -31,6 +31,7 @@ PartitionList list_of(const std::vector<Partition>& partitions, Offset offset) {
 
 Result<Cluster> Cluster::connect(const KafkaSettings& settings) {
   Cluster cluster;
+  cluster.settings_ = settings;
   // This is a process's first client. Once that has worked, the same settings fail only for reasons that pass.
   auto client = Client::open(RD_KAFKA_PRODUCER, settings, {});
   if (!client) return fail(Cure::fix_input, "{}; check the job's kafka table", client.error().message);
@@ -172,18 +173,26 @@ Result<Offsets> Cluster::list_offsets(const std::vector<Partition>& partitions, 
   return offsets;
 }
 
+// Through a consumer, since librdkafka 2.14's admin call crashes when it meets a group coordinator that has moved.
 Result<Offsets> Cluster::group_offsets(const std::string& group, const std::vector<Partition>& partitions) {
   if (partitions.empty()) return Offsets{};
   const std::string action = std::format("read the offsets of the group '{}'", group);
-  const Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy> owner(
-      rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), list_of(partitions, 0).get()));
-  auto* request = owner.get();
-  return patiently([&]() -> Result<Offsets> {
-    const Event event = TRY(call(action, [&](auto* options, auto* queue) {
-      rd_kafka_ListConsumerGroupOffsets(client_->get(), &request, 1, options, queue);
-    }));
-    return offsets_of(action, all(rd_kafka_ListConsumerGroupOffsets_result_groups, event.get())[0]);
-  });
+  const auto consumer =
+      TRY(Client::open(RD_KAFKA_CONSUMER, settings_, {{"group.id", group}, {"enable.auto.commit", "false"}}));
+  const OwnedQueue events(rd_kafka_queue_get_consumer(consumer->get()));
+  TRY(consumer->refresh_metadata());
+  for (const SteadyTime deadline = steady_now() + request_timeout;; std::this_thread::sleep_for(25ms)) {
+    const PartitionList list = list_of(partitions, RD_KAFKA_OFFSET_INVALID);
+    auto code = rd_kafka_committed(consumer->get(), list.get(), milliseconds(request_timeout / 5));
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets_of(action, list.get());
+    // A refusal to name the group's coordinator arrives apart from the call, which then only times out.
+    const Event event(rd_kafka_queue_poll(events.get(), 0));
+    if (event && rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
+      code = rd_kafka_event_error(event.get());
+    if (code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
+      return fail(Cure::fix_input, "cannot {}: {}", action, rd_kafka_err2str(code));
+    if (steady_now() > deadline) return consumer->failure(action, code);
+  }
 }
 
 Result<> Cluster::set_group_offsets(const std::string& group, const Offsets& offsets) {
@@ -198,18 +207,18 @@ Result<> Cluster::set_group_offsets(const std::string& group, const Offsets& off
     const Event event = TRY(call(action, [&](auto* options, auto* queue) {
       rd_kafka_AlterConsumerGroupOffsets(client_->get(), &request, 1, options, queue);
     }));
-    TRY(offsets_of(action, all(rd_kafka_AlterConsumerGroupOffsets_result_groups, event.get())[0]));
+    // A refusal arrives inside a successful result, for the group or for single partitions.
+    const auto* result = all(rd_kafka_AlterConsumerGroupOffsets_result_groups, event.get())[0];
+    if (const rd_kafka_error_t* error = rd_kafka_group_result_error(result))
+      return failure(action, rd_kafka_error_code(error));
+    TRY(offsets_of(action, rd_kafka_group_result_partitions(result)));
     return {};
   });
 }
 
-// A refusal arrives inside a successful result, for the group or for single partitions.
-Result<Offsets> Cluster::offsets_of(std::string_view action, const rd_kafka_group_result_t* group) {
-  if (const rd_kafka_error_t* error = rd_kafka_group_result_error(group)) {
-    return failure(action, rd_kafka_error_code(error));
-  }
+Result<Offsets> Cluster::offsets_of(std::string_view action, const rd_kafka_topic_partition_list_t* list) {
   Offsets offsets;
-  for (const auto& element : elements(rd_kafka_group_result_partitions(group))) {
+  for (const auto& element : elements(list)) {
     if (element.err == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID) {
       return failure(action, element.err, "another consumer is a member of that group");
     }

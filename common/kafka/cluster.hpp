@@ -40,7 +40,7 @@ class Cluster {
   Result<Offsets> offsets_at(const std::vector<Partition>& partitions, std::int64_t time_ms,
                              Isolation isolation = Isolation::committed);
 
-  /// Of those partitions for which the group has one.
+  /// Of those partitions for which the group has one. A lack of rights is a fault of the input.
   Result<Offsets> group_offsets(const std::string& group, const std::vector<Partition>& partitions);
   Result<> set_group_offsets(const std::string& group, const Offsets& offsets);
 
@@ -53,8 +53,9 @@ class Cluster {
   std::unexpected<Error> failure(std::string_view action, rd_kafka_resp_err_t code, std::string_view reason = {});
   Result<Offsets> list_offsets(const std::vector<Partition>& partitions, std::int64_t time_ms, Isolation isolation);
   Result<Event> call(std::string_view action, const Request& request);
-  Result<Offsets> offsets_of(std::string_view action, const rd_kafka_group_result_t* group);
+  Result<Offsets> offsets_of(std::string_view action, const rd_kafka_topic_partition_list_t* list);
 
+  KafkaSettings settings_;
   std::unique_ptr<Client> client_;
   std::string id_;
   int broker_count_ = 0;

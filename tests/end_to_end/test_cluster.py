@@ -107,9 +107,9 @@ def test_only_holders_of_the_key_get_in(kafka, new_job):
         assert b"name" not in plain.recv(1000)
     anonymous = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     anonymous.check_hostname, anonymous.verify_mode = False, ssl.CERT_NONE
-    with anonymous.wrap_socket(socket.create_connection(("127.0.0.1", job.port), timeout=10)) as secure:
-        with pytest.raises(ssl.SSLError, match="certificate required"):
-            secure.recv(1000)
+    secure = anonymous.wrap_socket(socket.create_connection(("127.0.0.1", job.port), timeout=10))
+    with secure, pytest.raises(ssl.SSLError, match="certificate required"):
+        secure.recv(1000)
 
     topic.send_numbers([3])
     job.wait_for_numbers(range(4))
