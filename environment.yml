@@ -20,16 +20,20 @@ dependencies:
   - tomlplusplus=3.3
   - mimalloc=3.2
   - libboost-headers=1
+  - libthrift=0.22
+  - thrift-compiler=0.22
   # Tests
   - gtest=1.17
   - gmock=1.17
-  - python=3.12
+  - python=3.13
   - pytest=9
   - pytest-xdist=3
   - python-duckdb=1.5
   - python-confluent-kafka=2.14
+  - thriftpy2=0.5
   - pytz
   # Lint
+  - clang-22
   - clang-tools=22
   - ruff=0.16
   - mypy=1.20

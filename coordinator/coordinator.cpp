@@ -24,9 +24,11 @@ Result<std::unique_ptr<Coordinator>> Coordinator::start(ActorSystem& system, Opt
   self.actor_.start(self, std::clamp<Duration>(job.trigger.interval / 5, 10ms, 100ms));
   self.actor_.accept_from(std::move(self.options_.listener));
   const KafkaNames names(job.state);
-  self.election_ = TRY(kafka::Election::join(job.state.kafka, names.leader, names.log.topic, [&self](bool is_leader) {
-    self.actor_.post([&self, is_leader] { self.on_election(is_leader); });
-  }));
+  self.election_ =
+      TRY(kafka::Election::join(job.state.kafka, names.leader, names.log.topic, [&self](const Result<bool>& leads) {
+        self.actor_.post(
+            [&self, leads] { leads ? self.on_election(*leads) : self.finish(std::unexpected(leads.error())); });
+      }));
   return coordinator;
 }
 
@@ -174,7 +176,7 @@ void Coordinator::check_fence() {
       log_lane_, [this] { return services_.log.has_newer_writer(); },
       [this](const Result<bool>& is_fenced) {
         check_fence_at_ = steady_now() + fence_check_interval;
-        if (is_fenced == true) step_down("another process has written to the commit log");
+        if (is_fenced == true) step_down("another leader, or `penstock offsets`, has written to the commit log");
       });
 }
 
@@ -190,7 +192,7 @@ void Coordinator::finish(Result<> outcome) {
 void Coordinator::handle(const Event& event) {
   if (!machine_) return;
   for (Effect& effect : machine_->handle(event, Now::read())) {
-    std::visit([this](auto& each) { perform(std::move(each)); }, effect);
+    std::visit([this](auto& each) { this->perform(std::move(each)); }, effect);
   }
 }
 

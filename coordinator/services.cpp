@@ -14,7 +14,7 @@ Result<> check_never_ran(const Job& job, Services& services, const Survey& surve
     return fail(Cure::person,
                 "the job '{0}' has no state in the topic '{1}', yet {2}. Starting afresh could write every record "
                 "again. To go on from the group's offsets, run: penstock offsets JOB set group:{3} (or set earliest, "
-                "latest or a time); or give this job another name",
+                "latest or a time). If this is another job, give it another name and another sink",
                 job.name, names.log.topic, sign, names.group);
   };
   // A source that the job may only read can forbid even this question.

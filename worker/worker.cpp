@@ -59,7 +59,7 @@ void Worker::on_tick() {
 
 void Worker::handle(const Event& event) {
   for (Effect& effect : machine_.handle(event, steady_now())) {
-    std::visit([this](auto& each) { perform(std::move(each)); }, effect);
+    std::visit([this](auto& each) { this->perform(std::move(each)); }, effect);
   }
 }
 

@@ -30,7 +30,7 @@ caf::behavior Switchboard::make_behavior() {
         if (peer != peers_.end()) receive(peer->second, {event.buf.data(), event.buf.size()});
       },
       [this](const caf::io::connection_closed_msg& event) {
-        if (const auto peer = peers_.find(event.handle); peer != peers_.end()) hang_up(peer->second);
+        if (const auto peer = peers_.find(event.handle); peer != peers_.end()) lose(peer->second);
       },
       [](const caf::io::acceptor_closed_msg&) { log::error("the cluster port was closed"); },
       [this](PulseAtom) { check_pulses(); },
@@ -63,15 +63,28 @@ void Switchboard::receive(PeerId peer, std::string_view bytes) {
   const Result<> delivered = deliver(peer, connection, bytes);
   write_output(connection);
   if (delivered) return;
-  Error reason{.cure = delivered.error().cure,
-               .message = std::format("refused {}: {}", connection.remote, delivered.error().message)};
+  const Error reason{.cure = delivered.error().cure,
+                     .message = std::format("refused {}: {}", connection.remote, delivered.error().message)};
   if (connection.dialler && reason.cure == Cure::fix_input) {
     report_([reason](Behavior& behavior) { behavior.on_rejected(reason); });
-  } else if (connection.heard_at - warned_at_ >= 1s) {
-    warned_at_ = connection.heard_at;
-    log::warning("{}", reason.message);
+  } else {
+    warn(reason.message);
   }
   hang_up(peer);
+}
+
+void Switchboard::lose(PeerId peer) {
+  if (const Connection& connection = connections_.at(peer); connection.dialler && !connection.is_announced) {
+    warn(std::format("{} takes connections, but does not answer as a Penstock coordinator; retrying",
+                     connection.remote));
+  }
+  hang_up(peer);
+}
+
+void Switchboard::warn(std::string_view message) {
+  if (steady_now() - warned_at_ < 1s) return;
+  warned_at_ = steady_now();
+  log::warning("{}", message);
 }
 
 Result<> Switchboard::deliver(PeerId peer, Connection& connection, std::string_view bytes) {
@@ -118,7 +131,7 @@ void Switchboard::check_pulses() {
     }
     send_frame(peer, "");
   }
-  for (const PeerId peer : silent) hang_up(peer);
+  for (const PeerId peer : silent) lose(peer);
   delayed_send(this, pulse_interval, PulseAtom::value);
 }
 

@@ -47,6 +47,9 @@ class Switchboard final : public caf::io::broker {
   void receive(PeerId peer, std::string_view bytes);
   Result<> deliver(PeerId peer, Connection& connection, std::string_view bytes);
   void write_output(Connection& connection);
+  void lose(PeerId peer);
+  /// At most once a second, since a stranger decides how often.
+  void warn(std::string_view message);
   void check_pulses();
 
   Keys keys_;

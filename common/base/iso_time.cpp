@@ -74,7 +74,7 @@ std::optional<IsoTime> parse_iso_time(std::string_view text) {
 
 Result<Zone> Zone::named(std::string_view name) {
   Zone zone;
-  Scanner in{.rest = name};
+  Scanner in{.rest = name == "utc" ? "UTC" : name};
   if (const seconds fixed = in.utc_offset(); in.done()) {
     zone.offset_ = fixed;
     return zone;

@@ -41,6 +41,7 @@ Result<FileSinkSettings> read_file_sink(const Setting& sink, TransformSettings& 
     settings.format = static_cast<FileFormat>(TRY(sink["format"].choice({"parquet", "jsonl", "text"})));
   settings.compression = TRY(read_compression(sink["compression"], settings.format));
   if (const Setting layout = sink["partition_by"]) {
+    if (!layout.as_written()) return layout.mistake(R"(expected one string, such as "dt={ts:%Y%m%d}/city={city}")");
     settings.layout = TRY(layout.parsed([&](std::string_view text) { return parse_layout(text, columns); }));
   }
   if (sink["timezone"]) {

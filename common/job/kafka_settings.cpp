@@ -3,6 +3,7 @@
 #include <librdkafka/rdkafka.h>
 
 #include <array>
+#include <regex>
 
 #include "common/base/text.hpp"
 #include "common/base/utility.hpp"
@@ -42,6 +43,23 @@ std::vector<std::string> known_properties() {
   return names;
 }
 
+/// librdkafka would wrap a port that is too large, and so call another one.
+Result<std::string> check_brokers(std::string_view list) {
+  static const std::regex shape(R"(((?:SASL_)?(?:PLAINTEXT|SSL)://)?(\[[^\]]+\]|[^\s:/;]+)(?::(\d+))?)",
+                                std::regex::icase);
+  for (const std::string_view part : split(list, ',')) {
+    const std::string address(trim(part));
+    std::smatch found;
+    if (address.empty() || (address.size() < 300 && std::regex_match(address, found, shape) &&
+                            (!found[3].matched || parse_number<std::uint16_t>(found.str(3)) > 0))) {
+      continue;
+    }
+    return fail(Cure::fix_input, "expected HOST:PORT with a port up to 65535, as in kafka1:9092, not '{}'",
+                excerpt(address));
+  }
+  return std::string(list);
+}
+
 Result<std::string> read_property(const Setting& property, rd_kafka_conf_t* trial) {
   std::string_view name = property.key();
   // librdkafka takes this prefix for the properties of a topic.
@@ -69,7 +87,7 @@ Result<std::string> read_property(const Setting& property, rd_kafka_conf_t* tria
 
 Result<KafkaSettings> read_kafka_settings(const Setting& brokers, const Setting& properties) {
   std::vector<std::string> addresses;
-  for (const Setting& element : brokers.elements()) addresses.push_back(TRY(element.text()));
+  for (const Setting& element : brokers.elements()) addresses.push_back(TRY(element.parsed(check_brokers)));
   KafkaSettings settings{.brokers = join(addresses, ",")};
   if (trim(settings.brokers).empty()) return brokers.mistake(R"(expected addresses such as "kafka1:9092,kafka2:9092")");
   const Configuration trial(rd_kafka_conf_new());

@@ -36,11 +36,17 @@ Result<PartitionKey> parse_key(std::string_view segment, TransformSettings& colu
                 "expected a key of letters, digits and _, not '{}' (Hive hides one that starts with _)", excerpt(name));
   }
   PartitionKey key{.name = name, .value = TRY(parse_template(trim(segment.substr(equals + 1)), columns))};
+  if (key.value.placeholders.empty() && key.value.suffix.contains('%')) {
+    return fail(Cure::fix_input, "time codes need a column, as in {0}={{ts:{1}}}, or {0}={{_now:{1}}} for the clock",
+                name, excerpt(key.value.suffix));
+  }
   // A reader takes a key's value from the path, so it would hide the column's own.
   const auto column = find_field(columns.output, name);
   if (column && *column < columns.selected_count && !is_just_column(key.value, *column)) {
-    return fail(Cure::fix_input, "the key '{0}' would hide the column of that name: rename it, or write {0}={{{0}}}",
-                name);
+    const Type& type = columns.output[*column].type;
+    const bool can_be_key = !type.is_nested() && (!type.is_time() || type.kind == Kind::date);
+    return fail(Cure::fix_input, "the key '{}' would hide the column of that name: rename the key{}", name,
+                can_be_key ? std::format(", or write {0}={{{0}}}", name) : "");
   }
   return key;
 }

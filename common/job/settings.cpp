@@ -2,12 +2,28 @@
 
 #include <toml++/toml.h>
 
+#include <map>
 #include <sstream>
 
 #include "common/base/text.hpp"
 #include "common/job/variables.hpp"
 
 namespace penstock {
+
+namespace {
+
+const std::map<std::string_view, std::string_view> spark_options{
+    {"subscribe", "set topics in [source]"},
+    {"subscribePattern", "set topic_pattern in [source]"},
+    {"startingOffsets", "set start in [source]"},
+    {"startingTimestamp", "set start in [source]"},
+    {"failOnDataLoss", "there is no key: a gap always stops the job, until it is accepted"},
+    {"maxOffsetsPerTrigger", "set max_offsets in [trigger]"},
+    {"processingTime", "set interval in [trigger]"},
+    {"checkpointLocation", "there is no key: the job's state is kept in Kafka"},
+    {"partitionBy", "set partition_by in [sink]"}};
+
+}  // namespace
 
 struct Setting::Node {
   std::shared_ptr<const Node> child(const toml::node* inner, std::string inner_path) const {
@@ -50,7 +66,9 @@ Result<> Setting::allow_only(const std::vector<std::string>& keys) const {
   if (!is_table()) return mistake(std::format("expected a table, with the keys {}", join(keys, ", ")));
   for (const auto& [key, value] : *node_->value->as_table()) {
     if (std::ranges::contains(keys, key.str())) continue;
-    const std::string hint = suggestion(key, keys);
+    const std::string hint = spark_options.contains(key.str())
+                                 ? std::format("; for this option of Spark, {}", spark_options.at(key.str()))
+                                 : suggestion(key, keys);
     return (*this)[key].mistake("unknown key" + (hint.empty() ? "; expected one of " + join(keys, ", ") : hint));
   }
   return {};

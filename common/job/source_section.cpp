@@ -28,6 +28,7 @@ Result<std::vector<std::string>> read_topics(const Setting& setting) {
 Result<std::string> check_pattern(std::string_view pattern) {
   try {
     if (pattern.empty() || pattern.size() > 1000) return fail(Cure::fix_input, "expected 1 to 1,000 characters");
+    if (pattern == "*") return fail(Cure::fix_input, R"(expected a regular expression; ".*" matches every topic)");
     std::ignore = std::regex(pattern.begin(), pattern.end());
     return std::string(pattern);
   } catch (const std::regex_error& error) {

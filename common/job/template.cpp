@@ -20,6 +20,13 @@ Result<std::chrono::seconds> time_step(std::string_view format) {
                                                               : code == "M" ? 60s
                                                                             : 1s);
   }
+  const auto has = [&](std::string_view code) { return format.contains(code); };
+  if (has("%M") && !has("%H") && (has("%Y") || has("%y") || has("%d"))) {
+    return fail(Cure::fix_input, "%M in '{}' is the minute; the month is %m", excerpt(format));
+  }
+  if (has("%H") && has("%m") && !has("%d")) {
+    return fail(Cure::fix_input, "%m in '{}' is the month; the minute is %M", excerpt(format));
+  }
   if (step) return *step;
   return fail(Cure::fix_input, "expected a time format such as %Y%m%d or %H, not '{}'", excerpt(format));
 }

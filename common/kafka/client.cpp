@@ -23,7 +23,7 @@ bool is_connection_fault(rd_kafka_resp_err_t code) {
 
 void PartitionList::add(const Partition& partition, Position position) {
   rd_kafka_topic_partition_t* element =
-      rd_kafka_topic_partition_list_add(get(), partition.topic.c_str(), partition.index);
+      rd_kafka_topic_partition_list_add(list_.get(), partition.topic.c_str(), partition.index);
   element->offset = position.offset;
   rd_kafka_topic_partition_set_leader_epoch(element, position.leader_epoch);
 }

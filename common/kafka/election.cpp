@@ -12,7 +12,7 @@ using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
 }  // namespace
 
 Result<std::unique_ptr<Election>> Election::join(const KafkaSettings& settings, const std::string& group,
-                                                 const std::string& topic, std::function<void(bool)> on_change) {
+                                                 const std::string& topic, OnChange on_change) {
   auto election = std::make_unique<Election>();
   election->on_change_ = std::move(on_change);
   election->client_ = TRY(Client::open(
@@ -45,7 +45,12 @@ void Election::run(const std::stop_token& stop) {
     const Event event(rd_kafka_queue_poll(queue_.get(), 1000));
     const rd_kafka_event_type_t type = rd_kafka_event_type(event.get());
     if (type == RD_KAFKA_EVENT_REBALANCE) on_rebalance(event.get());
-    if (type == RD_KAFKA_EVENT_ERROR && last_fault != rd_kafka_event_error_string(event.get())) {
+    if (type == RD_KAFKA_EVENT_ERROR &&
+        rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT) {
+      on_change_(fail(Cure::fix_input,
+                      "Kafka refuses the election's session.timeout.ms, 6000 by default; in the job's kafka table, set "
+                      "it between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms"));
+    } else if (type == RD_KAFKA_EVENT_ERROR && last_fault != rd_kafka_event_error_string(event.get())) {
       last_fault = rd_kafka_event_error_string(event.get());
       log::warning("election: {}", last_fault);
     }
@@ -65,7 +70,7 @@ void Election::on_rebalance(rd_kafka_event_t* event) {
 
 // A member that just vanishes holds up the next election for a whole session.
 void Election::leave() {
-  on_change_ = [](bool) {};
+  on_change_ = [](const Result<bool>&) {};
   rd_kafka_unsubscribe(client_->get());
   const OwnedError ignored(rd_kafka_consumer_close_queue(client_->get(), queue_.get()));
   for (const SteadyTime deadline = steady_now() + 2s;

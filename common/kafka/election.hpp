@@ -12,17 +12,18 @@ namespace penstock::kafka {
 
 class Election : public Pinned {
  public:
-  /// `on_change` is called on the election's own thread.
+  /// Called on the election's own thread, with whether this process leads, or why it never will.
+  using OnChange = std::function<void(Result<bool>)>;
+
   static Result<std::unique_ptr<Election>> join(const KafkaSettings& settings, const std::string& group,
-                                                const std::string& topic,
-                                                std::function<void(bool is_leader)> on_change);
+                                                const std::string& topic, OnChange on_change);
 
  private:
   void run(const std::stop_token& stop);
   void on_rebalance(rd_kafka_event_t* event);
   void leave();
 
-  std::function<void(bool)> on_change_;
+  OnChange on_change_;
   std::unique_ptr<Client> client_;
   OwnedQueue queue_;
   std::jthread thread_;

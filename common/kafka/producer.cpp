@@ -40,7 +40,8 @@ Result<> Producer::send(const Partition& partition, NullableBytes key, NullableB
                         std::span<const Header> headers) {
   Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> copies(rd_kafka_headers_new(headers.size()));
   for (const auto& [name, bytes] : headers) {
-    rd_kafka_header_add(copies.get(), name.data(), std::ssize(name), pointer_to(bytes), std::ssize(bytes.value_or("")));
+    rd_kafka_header_add(copies.get(), name.begin(), std::ssize(name), pointer_to(bytes),
+                        std::ssize(bytes.value_or("")));
   }
   while (delivered_) {
     const rd_kafka_resp_err_t code = rd_kafka_producev(

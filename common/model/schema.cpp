@@ -52,6 +52,8 @@ class DdlParser {
       if (!names.insert(lower_case(field.name)).second) {
         return fail(Cure::fix_input, "the column '{}' stands twice; case does not tell names apart", field.name);
       }
+      if (rest_.starts_with('-') || rest_.starts_with('.'))
+        return expected("a type (a name with - or . needs `backticks`)");
       take(':');
       field.type = TRY(type(depth));
       if (take_word("not")) {

@@ -42,11 +42,11 @@ struct Type {
   int precision = 0;
   int scale = 0;
   /// An array's `element`, a map's `key` and `value`, or a struct's fields.
-  Schema children{};
+  Schema children;
 
   bool is_nested() const { return kind >= Kind::array; }
   bool is_time() const { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::timestamp_ntz; }
-  bool operator==(const Type&) const = default;
+  bool operator==(const Type&) const;
 };
 
 struct Field {
@@ -56,6 +56,8 @@ struct Field {
 
   bool operator==(const Field&) const = default;
 };
+
+inline bool Type::operator==(const Type&) const = default;
 
 /// Reads Spark DDL: `id BIGINT NOT NULL, tags ARRAY<STRING>`.
 Result<Schema> parse_schema(std::string_view ddl);

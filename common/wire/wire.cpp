@@ -127,6 +127,11 @@ void load(T& value, const Proto& message) {
   }
 }
 
+bool lacks_choice(const Proto& message) {
+  const auto* descriptor = message.GetDescriptor();
+  return descriptor->oneof_decl_count() > 0 && !message.GetReflection()->HasOneof(message, descriptor->oneof_decl(0));
+}
+
 template <class T>
 struct ProtoOf;
 
@@ -142,9 +147,8 @@ std::string encode(const T& value) {
 template <class T>
 Result<T> decode(std::string_view bytes) {
   typename ProtoOf<T>::Type message;
-  bool is_valid = message.ParseFromString(bytes);
-  if constexpr (std::same_as<T, Message>) is_valid = is_valid && message.message_case() != message.MESSAGE_NOT_SET;
-  if (!is_valid) return fail(Cure::person, "these {} bytes are no valid {}", bytes.size(), message.GetTypeName());
+  if (!message.ParseFromString(bytes) || lacks_choice(message))
+    return fail(Cure::person, "these {} bytes are no valid {}", bytes.size(), message.GetTypeName());
   T value;
   load(value, message);
   return value;

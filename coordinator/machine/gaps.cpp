@@ -25,8 +25,10 @@ std::map<std::string, std::string> replaced_topics(const TopicIds& known, const 
   for (const auto& [topic, id] : survey.topic_ids) {
     const auto old = known.find(topic);
     if (old == known.end() || old->second == id) continue;
-    replaced[topic] = std::format("the topic '{}' was deleted{}, perhaps with records that were not read", topic,
-                                  id.empty() ? "" : " and re-created");
+    replaced[topic] =
+        std::format("the topic '{}' was deleted{}, perhaps with records that were not read{}", topic,
+                    id.empty() ? "" : " and re-created",
+                    id.empty() ? " (if source.topics lists it, also create it again or take it out)" : "");
   }
   return replaced;
 }

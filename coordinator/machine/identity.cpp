@@ -15,10 +15,11 @@ Result<> check_identity(const JobState& stored, const Candidate& candidate) {
                 candidate.name, old.source_cluster, candidate.identity.source_cluster);
   }
   if (old.sink_digest != candidate.identity.sink_digest) {
-    return fail(Cure::person,
-                "a job named '{}' already writes to '{}', and this one has another sink, '{}'. Two jobs with one name "
-                "would each miss the other's records. Correct the sink, or give this job another name",
-                candidate.name, old.sink_as_written, candidate.identity.sink_as_written);
+    return fail(
+        Cure::person,
+        "a job named '{}' already writes to '{}', and this one has another sink, '{}'. Two jobs with one name "
+        "would each miss the other's records. Correct the sink or, if this is another job, give it another name",
+        candidate.name, old.sink_as_written, candidate.identity.sink_as_written);
   }
   return {};
 }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common/base/text.hpp"
+#include "common/base/units.hpp"
 
 namespace penstock::coordinator {
 namespace {
@@ -111,17 +112,23 @@ Result<> Source::check_topics_exist(const TopicIds& known, const Survey& survey)
 
 Result<Offsets> Source::resolve(const Start& start, const Survey& survey) {
   return std::visit(Overloaded{[&](Edge edge) -> Result<Offsets> { return edges_of(survey, edge); },
-                               [&](WallTime time) -> Result<Offsets> {
-                                 Offsets offsets =
-                                     TRY(cluster_.offsets_at(partitions_of(survey), time.time_since_epoch().count()));
-                                 for (auto& [partition, offset] : offsets) {
-                                   if (offset < 0) offset = survey.bounds.at(partition).end;
-                                 }
-                                 return offsets;
-                               },
+                               [&](WallTime time) { return resolve_time(time, survey); },
                                [&](const FromGroup& from) { return resolve_group(from.group, survey); },
                                [&](const Offsets& offsets) { return resolve_explicit(offsets, survey); }},
                     start);
+}
+
+Result<Offsets> Source::resolve_time(WallTime time, const Survey& survey) {
+  Offsets offsets = TRY(cluster_.offsets_at(partitions_of(survey), time.time_since_epoch().count()));
+  // Otherwise the job would go on to write records from before that time.
+  if (time > wall_now() + 1min && std::ranges::all_of(offsets, [](const auto& each) { return each.second < 0; })) {
+    return fail(Cure::fix_input, R"({} is in the future; to begin with the next record, say "latest")",
+                show_time(time));
+  }
+  for (auto& [partition, offset] : offsets) {
+    if (offset < 0) offset = survey.bounds.at(partition).end;
+  }
+  return offsets;
 }
 
 Result<Offsets> Source::resolve_group(const std::string& group, const Survey& survey) {

@@ -34,6 +34,7 @@ class Source {
       : settings_(job.source), names_(job.state), cluster_(std::move(cluster)) {}
 
   Result<std::vector<std::string>> wanted_topics(const TopicIds& known);
+  Result<Offsets> resolve_time(WallTime time, const Survey& survey);
   Result<Offsets> resolve_group(const std::string& group, const Survey& survey);
 
   SourceSettings settings_;

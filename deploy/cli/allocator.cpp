@@ -23,6 +23,7 @@ constexpr size_t small_bytes_max = 1024;
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-i*): the names are glibc's.
 extern "C" {
 
 void* __libc_malloc(size_t size);
@@ -48,4 +49,5 @@ size_t malloc_usable_size(void* block) noexcept {
 }
 }
 
+// NOLINTEND(bugprone-reserved-identifier, readability-i*)
 #endif

@@ -29,7 +29,7 @@ class CommandLine {
 
   int execute(int argc, char** argv) {
     try {
-      app_.parse(argc, argv);
+      argc == 2 && std::string_view(argv[1]) == "help" ? app_.parse("--help") : app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
       return app_.exit(request);
     } catch (const CLI::ParseError& error) {

@@ -45,8 +45,12 @@ Result<> lead(const Arguments& arguments, const std::optional<worker::Budget>& b
   const auto coordinator = TRY(coordinator::Coordinator::start(system, std::move(options)));
   std::optional<worker::Worker> worker;
   if (budget) worker.emplace(system, own_worker);
-  Result<> outcome = lifetime.wait([&] { coordinator->drain(); });
-  if (outcome) log::info("done");
+  bool was_drained = false;
+  Result<> outcome = lifetime.wait([&] {
+    was_drained = true;
+    coordinator->drain();
+  });
+  if (outcome) log::info("{}", was_drained ? "drained; the next start goes on from here" : "done");
   return outcome;
 }
 

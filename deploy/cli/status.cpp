@@ -59,7 +59,7 @@ void print_text(const Status& status) {
       {"lag", std::format("{} in {}", show_count(status.lag, "offset"),
                           show_count(std::ssize(status.standing.partitions), "partition"))}};
   if (state.epoch > 0) {
-    rows.push_back({"last commit", std::format("epoch {} in term {}, {} ago", state.epoch, state.term,
+    rows.push_back({"last commit", std::format("epoch {}, {} ago", state.epoch,
                                                show_duration(std::max(0ms, wall_now() - state.committed_at_ms)))});
     rows.push_back({"rows", show_count(state.totals.rows)});
     rows.push_back({"tombstones", show_count(state.totals.tombstones)});

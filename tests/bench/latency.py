@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from runners import PROGRAM, job_file
@@ -57,7 +58,7 @@ def idle_percent(folder: Path, interval: str) -> float:
 
 
 def report(rounds: int) -> None:
-    measures = {
+    measures: dict[str, Callable[[Path], float]] = {
         "a new job drains 1,000 records, s": new_job_seconds,
         "from kill -9 to new files, s": restart_seconds,
         "idle at interval 60s, % of a core": lambda folder: idle_percent(folder, "60s"),

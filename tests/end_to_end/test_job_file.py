@@ -97,3 +97,13 @@ def test_the_readmes_job_file_runs(kafka, new_job):
     job.path.write_text(example)
     job.run()
     assert job.select("id, city, dt, hour") == [(1, "Lagos", "20260101", "00")]
+
+
+def test_a_start_in_the_future_is_refused(kafka, new_job):
+    job = new_job(kafka.topic().send_numbers(range(3)), source={"start": "2099-01-01T00:00:00Z"})
+    assert "is in the future" in job.run(code=2)
+
+
+def test_a_session_timeout_that_the_broker_refuses_is_named(kafka, new_job):
+    job = new_job(kafka.topic(), source={"kafka": {"session.timeout.ms": 2000}})
+    assert "group.min.session.timeout.ms" in job.run(code=2)

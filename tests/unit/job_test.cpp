@@ -45,6 +45,7 @@ TEST(JobFile, PlacesEachMistake) {
   EXPECT_HOLDS(source_mistake("start = 2026-01-01T00:00:00"), "has no zone");
   EXPECT_HOLDS(source_mistake("start = { spark_checkpoint = 'x' }"), "unknown key");
   EXPECT_HOLDS(source_mistake("topic_pattern = 'x'"), "not both");
+  EXPECT_HOLDS(source_mistake("startingOffsets = 'latest'"), "set start in [source]");
   EXPECT_HOLDS(source_mistake("oops"), ":7: expected TOML");
   EXPECT_HOLDS(source_mistake("kafka = { 'auto.offset.reset' = 'latest' }"), "skip records silently");
   EXPECT_HOLDS(source_mistake("kafka = { sasl.pasword = 'x' }"), "did you mean 'sasl.password'");
@@ -70,6 +71,18 @@ TEST(JobFile, ChecksTheLayout) {
   EXPECT_HOLDS(mistake("_c={city}"), "Hive hides");
   EXPECT_HOLDS(mistake("city={id}"), "would hide the column");
   EXPECT_HOLDS(mistake("c={city"), "do not pair up");
+  EXPECT_HOLDS(mistake("dt=%Y%m%d"), "as in dt={ts:%Y%m%d}");
+  EXPECT_HOLDS(mistake("dt={ts:%Y%M%d}"), "the month is %m");
+  EXPECT_HOLDS(mistake("t={ts:%H%m}"), "the minute is %M");
+}
+
+TEST(JobFile, ChecksTheBrokers) {
+  const auto outcome = [](std::string_view brokers) {
+    std::string text = job_text(json);
+    return error_of(parse(text.replace(text.find("b:1"), 3, brokers)));
+  };
+  for (const char* wrong : {"b:200920", "kafka://b:1", "a:1;b:2", "b:port"}) EXPECT_HOLDS(outcome(wrong), "HOST:PORT");
+  EXPECT_EQ(outcome("a, [::1]:9092,SASL_SSL://b:1,"), "(no error)");
 }
 
 TEST(JobFile, ResolvesVariablesAndHidesSecrets) {

@@ -34,6 +34,24 @@ bool are_equal(std::string_view left, std::string_view right) {
   return left.size() >= 4 ? same_ends(std::uint32_t{}) : same_ends(std::uint16_t{});
 }
 
+/// simdjson's own texts speak to programmers.
+std::string_view syntax_fault(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::EMPTY:
+      return "it is empty";
+    case simdjson::UTF8_ERROR:
+      return "it is not UTF-8";
+    case simdjson::UNESCAPED_CHARS:
+      return "a string holds a line break or another control character that is not escaped";
+    case simdjson::UNCLOSED_STRING:
+      return "a string has no closing quote";
+    case simdjson::STRING_ERROR:
+      return "a string holds an unknown escape, or half of a surrogate pair";
+    default:
+      return "it is cut short, or a bracket, comma or colon is out of place";
+  }
+}
+
 /// A column, and its place in the schema.
 struct Node {
   Node(Column& own, const Node* above)
@@ -80,6 +98,8 @@ class JsonFormat final : public ValueFormat {
       return true;
     // A name in another case counts only where the exact one is absent. Looking ahead for that is slow, so it waits
     // until such a name has clashed or not fitted.
+    if (value.starts_with('\0'))
+      return refuse("not valid JSON: it starts with a zero byte, as a schema registry's framing does");
     if (!took_inexact_name_) return false;
     is_careful_ = true;
     root_.column.truncate(row);
@@ -314,7 +334,7 @@ class JsonFormat final : public ValueFormat {
     for (const auto& field : node.children) field->has_exact_name = false;
     for (auto each : object) {
       if (!ok(each.error())) return false;
-      od::field& member = each.value_unsafe();
+      const od::field& member = each.value_unsafe();
       const FieldName* name = look_up(node, member.key(), member.key_raw_json_token(), node.names->start());
       if (name == nullptr) return false;
       if (name->is_exact) node.children[name->field]->has_exact_name = true;
@@ -427,8 +447,7 @@ class JsonFormat final : public ValueFormat {
   }
 
   [[gnu::cold]] bool refuse_syntax(simdjson::error_code error) {
-    const std::string_view message = simdjson::error_message(error);
-    return refuse(std::format("not valid JSON: {}", trim(message.substr(message.find(':') + 1))));
+    return refuse(std::format("not valid JSON: {}", syntax_fault(error)));
   }
 
   bool fits(const Node& node, std::string_view token, Misfit misfit) {

@@ -16,6 +16,7 @@ __extension__ using Int128 = __int128;
 constexpr int decimal_digits_max = 38;
 constexpr Misfit out_of_range = "it is out of range";
 constexpr Misfit no_number = "it is no number";
+constexpr Misfit no_boolean = "expected true or false";
 
 constexpr sys_days first_day = year{1} / 1 / 1;
 constexpr sys_days after_last_day = year{10'000} / 1 / 1;
@@ -51,7 +52,10 @@ std::optional<Number> split_number(std::string_view text) {
   Number number{.is_negative = take(text, '-')};
   if (!number.is_negative) take(text, '+');
   number.whole = take_digits(text);
-  if (take(text, '.') && (number.fraction = take_digits(text)).empty()) return std::nullopt;
+  if (take(text, '.')) {
+    number.fraction = take_digits(text);
+    if (number.fraction.empty()) return std::nullopt;
+  }
   if (take(text, 'e') || take(text, 'E')) {
     const bool is_negative = take(text, '-');
     if (!is_negative) take(text, '+');
@@ -136,6 +140,17 @@ std::optional<int> plausible_unit(std::int64_t value) {
   return std::nullopt;
 }
 
+constexpr Misfit date_in_digits = "it looks like a date without dashes; expected ISO 8601 text or an epoch number";
+
+/// Whether the digits read as yyyy, yyyyMM, or yyyyMMdd with or without a time of day.
+bool spells_date(std::string_view digits) {
+  const auto part = [&](std::size_t at, std::size_t size) {
+    return at < digits.size() ? parse_number<int>(digits.substr(at, size)).value_or(0) : 1;
+  };
+  const bool has_length = digits.size() == 17 || (digits.size() >= 4 && digits.size() <= 14 && digits.size() % 2 == 0);
+  return has_length && part(0, 4) >= 1970 && part(0, 4) < 2100 && (year{part(0, 4)} / part(4, 2) / part(6, 2)).ok();
+}
+
 }  // namespace
 
 bool is_json_number(std::string_view text) {
@@ -171,7 +186,11 @@ Misfit Scalars::append_epoch(Column& column, std::int64_t value, std::int64_t mi
                                              R"(it looks like epoch milliseconds; if so, set timestamp_unit = "ms")",
                                              R"(it looks like epoch microseconds; if so, set timestamp_unit = "us")",
                                              R"(it looks like epoch nanoseconds; if so, set timestamp_unit = "ns")"};
-  if (const auto unit = plausible_unit(value); unit && *unit * 3 != unit_digits_) return other_unit.at(*unit);
+  const std::optional<int> unit = plausible_unit(value);
+  if (!unit || *unit * 3 != unit_digits_) [[unlikely]] {
+    if (value >= 1970'01'01 && spells_date(std::to_string(value))) return date_in_digits;
+    if (unit) return other_unit.at(*unit);
+  }
   if (!is_in_calendar(microseconds{micros})) return "it is outside the years 1 to 9999";
   column.append(micros);
   return nullptr;
@@ -181,9 +200,14 @@ Misfit Scalars::append_number(Column& column, std::string_view digits) const {
   const Kind kind = column.kind();
   if (kind == Kind::float32) return append_float<float>(column, digits);
   if (kind == Kind::float64) return append_float<double>(column, digits);
-  if (kind == Kind::boolean || kind == Kind::binary || column.field().type.is_nested()) return wrong_type;
+  if (kind == Kind::boolean) return no_boolean;
+  if (kind == Kind::binary || column.field().type.is_nested()) return wrong_type;
   const std::optional<Number> number = split_number(digits);
-  if (!number) return column.field().type.is_time() ? "expected an epoch number or ISO 8601 text" : no_number;
+  if (!number && kind == Kind::date) return "expected a day that exists, as in 2026-01-31, or days since 1970";
+  if (!number && column.field().type.is_time()) {
+    return "expected a time that exists, in ISO 8601 as in 2026-01-31T08:00:59Z, or an epoch number";
+  }
+  if (!number) return no_number;
   if (kind == Kind::decimal) return append_decimal(column, *number);
   const std::optional<Scaled> whole = scaled(*number, 0);
   const std::optional<std::int64_t> value = as_int64(whole);
@@ -206,12 +230,13 @@ Misfit Scalars::append_text(Column& column, std::string_view text) {
       }
       return "it is not base64";
     case Kind::boolean:
-      if (text != "true" && text != "false") return wrong_type;
+      if (text != "true" && text != "false") return no_boolean;
       column.append(text == "true");
       return nullptr;
     default:
       if (column.field().type.is_time()) {
         if (const std::optional<IsoTime> time = parse_iso_time(trim(text))) return append_time(column, *time);
+        if (trim(text).size() <= 8 && spells_date(trim(text))) return date_in_digits;
       }
       return append_number(column, trim(text));
   }

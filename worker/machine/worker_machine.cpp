@@ -88,6 +88,7 @@ void WorkerMachine::on(const Prepared& prepared) {
   is_preparing_ = false;
   if (prepared.outcome) {
     is_ready_ = true;
+    effects_.emplace_back(Note{.text = std::format("following the leader of term {}", term_)});
     send_heartbeat();
   } else if (prepared.outcome.error().cure == Cure::retry) {
     effects_.emplace_back(Note{log::Level::warning, "waiting: " + prepared.outcome.error().message});

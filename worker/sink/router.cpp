@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "common/base/log.hpp"
 #include "worker/batch/printer.hpp"
 
 namespace penstock::worker {
@@ -111,7 +112,9 @@ class Router::Values {
 };
 
 void Router::begin(WallTime now) {
+  const bool has_warned = has_warned_;
   *this = Router(std::move(layout_), zone_);
+  has_warned_ = has_warned;
   now_ = now;
 }
 
@@ -140,6 +143,9 @@ Result<DirectoryId> Router::find(std::span<const Values> values, std::int64_t ro
   if (const auto known = by_values_.find(key_.view()); known != by_values_.end()) return known->second;
   const auto [entry, is_new] = by_path_.try_emplace(TRY(path_of(values, row)), paths_.size());
   if (is_new) paths_.push_back(entry->first);
+  if (is_new && entry->first.contains(null_value) && !std::exchange(has_warned_, true)) {
+    log::warning("rows go to {}, since a column in partition_by is null, empty or absent in them", entry->first);
+  }
   // Many values may mean one directory, as with {ts:%H}, so the limit on directories does not bound these.
   if (by_values_.size() >= remembered_values_max || key_.size() > path_bytes_max) by_values_.clear();
   by_values_.emplace(key_.view(), entry->second);
@@ -156,7 +162,8 @@ Result<std::string> Router::path_of(std::span<const Values> values, std::int64_t
       if (!is_null) value += placeholder.prefix + values.front().text(row);
       values = values.subspan(1);
     }
-    value = is_null ? "" : value + key.value.suffix;
+    value += key.value.suffix;
+    if (is_null) value.clear();
     if (!is_utf8(value)) return fail(Cure::fix_input, "the value of the partition key '{}' is not UTF-8", key.name);
     const std::string segment =
         key.name + '=' + escape_partition_value(std::string_view(value).substr(0, segment_bytes_max));

@@ -42,6 +42,7 @@ class Router {
   Layout layout_;
   std::optional<Zone> zone_;
   WallTime now_;
+  bool has_warned_ = false;
   std::vector<std::string> paths_;
   TextMap<DirectoryId> by_path_;
   /// By the placeholders' raw values, which are cheaper to get than the path.
