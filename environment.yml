@@ -11,6 +11,7 @@ dependencies:
   # Libraries
   - librdkafka=2.14
   - libarrow=25
+  - libarrow-compute=25
   - libparquet=25
   - simdjson=4.6
   - libprotobuf=7.35

@@ -1,5 +1,5 @@
 # The machine links no service, so it cannot call one.
 penstock_library(coordinator_machine machine PUBLIC model)
-penstock_library(coordinator_sink sink PUBLIC job store PRIVATE wire)
+penstock_library(coordinator_sink sink PUBLIC job store PRIVATE wire hbase)
 penstock_library(coordinator_source source PUBLIC commit_log)
 penstock_library(coordinator . PUBLIC actor coordinator_machine coordinator_sink coordinator_source)

@@ -38,7 +38,9 @@ Coordinator::Coordinator(ActorSystem& system, Options options, Services services
       machine_settings_{.job = options_.job.file,
                         .state_cluster = services_.log.cluster_id(),
                         .interval = options_.job.trigger.interval,
-                        .max_offsets = options_.job.trigger.max_offsets},
+                        .max_offsets = options_.job.trigger.max_offsets,
+                        .records_per_second = options_.job.trigger.records_per_second,
+                        .needs_versions = services_.sink->needs_versions()},
       candidate_(candidate_of(options_.job, services_.source)),
       actor_(system, options_.keys) {}
 
@@ -46,12 +48,9 @@ Coordinator::~Coordinator() { actor_.stop(); }
 
 Result<> Coordinator::check_before_election() {
   std::optional<JobState> stored = TRY(services_.log.peek());
-  // A sink that has worked before is waited for.
-  if (const Result<> usable = services_.sink->check(); !usable && !stored) {
-    return fail(Cure::fix_input, "sink.path: {}", usable.error().message);
-  }
   const TopicIds known = stored ? stored->topic_ids : TopicIds();
   if (stored) TRY(check_identity(*stored, candidate_));
+  TRY(services_.sink->check(!stored));
   const Survey survey = TRY(services_.source.survey(known));
   TRY(services_.source.check_topics_exist(known, survey));
   if (survey.topic_ids.empty()) log::warning("no topic matches topic_pattern yet");
@@ -203,6 +202,12 @@ void Coordinator::perform(TakeSurvey survey) {
         return survey.must_be_new ? services_.source.survey(known) : services_.source.glance(known);
       },
       [this](Result<Survey> found) { handle(Surveyed{std::move(found)}); });
+}
+
+void Coordinator::perform(PrepareSink /*prepare*/) {
+  ask(
+      sink_lane_, [this] { return services_.sink->prepare(); },
+      [this](Result<> outcome) { handle(SinkPrepared{std::move(outcome)}); });
 }
 
 void Coordinator::perform(CheckOutputs check) {

@@ -54,6 +54,7 @@ class Coordinator final : public Behavior {
   void perform(const Send& send) { actor_.send(send.to, send.message); }
   void perform(const Disconnect& disconnect) { actor_.disconnect(disconnect.peer); }
   void perform(TakeSurvey survey);
+  void perform(PrepareSink prepare);
   void perform(CheckOutputs check);
   void perform(StoreState store);
   void perform(Publish publish);

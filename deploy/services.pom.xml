@@ -13,5 +13,18 @@
         <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
       </dependencies>
     </profile>
+    <profile>
+      <id>hbase</id>
+      <dependencies>
+        <dependency><groupId>org.apache.hbase</groupId><artifactId>hbase-server</artifactId><version>2.6.4-hadoop3</version></dependency>
+        <!-- Without what it depends on, which is built for Hadoop 2. -->
+        <dependency>
+          <groupId>org.apache.hbase</groupId><artifactId>hbase-thrift</artifactId><version>2.6.1</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency><groupId>org.apache.thrift</groupId><artifactId>libthrift</artifactId><version>0.14.1</version></dependency>
+        <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-reload4j</artifactId><version>1.7.36</version></dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>

@@ -11,7 +11,7 @@ constexpr std::int64_t first_records = 20;
 }  // namespace
 
 void BadRecords::begin(const Counts& totals) {
-  is_new_job_ = totals.rows == 0;
+  is_new_job_ = totals.rows + totals.filtered == 0;
   earlier_bad_ = std::max<std::int64_t>(0, totals.dead_letters - bad_);
 }
 

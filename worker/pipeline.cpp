@@ -7,7 +7,8 @@
 #include "common/kafka/range_reader.hpp"
 #include "worker/bad_records.hpp"
 #include "worker/decode/decoder.hpp"
-#include "worker/sink/sink.hpp"
+#include "worker/sink/files/file_sink.hpp"
+#include "worker/sink/hbase/hbase_sink.hpp"
 #include "worker/transform/transform.hpp"
 
 namespace penstock::worker {
@@ -17,6 +18,15 @@ namespace {
 constexpr Duration hungry_read_time = 60s;
 constexpr Duration usual_patience = 10s;
 
+std::unique_ptr<Sink> make_sink(const RunningJob& running, const Budget& budget) {
+  if (const auto* table = std::get_if<HBaseSinkSettings>(&running.job.sink)) {
+    return make_hbase_sink(*table, budget.row_buffer_bytes);
+  }
+  const auto& files = std::get<FileSinkSettings>(running.job.sink);
+  return std::make_unique<FileSink>(files, FileStem{.job = running.job.name, .instance = running.instance},
+                                    open_store(files.path), FileLimits::within(budget.sink_bytes));
+}
+
 }  // namespace
 
 class Pipeline::Stages {
@@ -24,7 +34,7 @@ class Pipeline::Stages {
   Stages(std::shared_ptr<const RunningJob> job, const Budget& budget)
       : running_(std::move(job)),
         reader_(job_.source.kafka, KafkaNames(job_.state).group, {.queue_bytes = budget.fetch_queue_bytes}),
-        sink_(make_sink(job_, running_->instance, budget.sink_bytes)) {}
+        sink_(make_sink(*running_, budget)) {}
 
   const RunningJob& job() const { return *running_; }
   void rest() { reader_.release(); }
@@ -46,19 +56,20 @@ class Pipeline::Stages {
     label_ = attempt_label(running_->instance, assignment.attempt);
     counts_.assign(assignment.ranges.size(), {});
     bad_records_.begin(assignment.job_totals);
-    sink_->begin(assignment);
+    sink_->begin(assignment, control);
     TRY(reader_.begin(assignment.ranges));
     const SteadyTime started_at = steady_now();
     TRY(read(assignment, control, started_at));
 
     Acknowledgement acknowledgement{.attempt = assignment.attempt, .busy_ms = steady_now() - started_at};
     for (auto [range, counts] : std::views::zip(reader_.covered(), counts_)) {
-      counts.rows = counts.records - counts.tombstones - counts.dead_letters;
+      counts.rows = counts.records - counts.tombstones - counts.dead_letters - counts.filtered;
       acknowledgement.ranges.push_back({.range = range, .counts = counts});
     }
     acknowledgement.unknown_fields = decoder_.take_unknown_fields();
     TRY(dead_letters_.flush());
     acknowledgement.outputs = TRY(sink_->flush());
+    acknowledgement.next_version_ms = sink_->next_version();
     return acknowledgement;
   }
 
@@ -96,7 +107,12 @@ class Pipeline::Stages {
     for (std::uint32_t i = 0; i < records_.size(); ++i) {
       Counts& counts = counts_[records_.range(i)];
       ++counts.records;
-      if (reject != rejects_.end() && reject->record == i) [[unlikely]] {
+      const bool is_rejected = reject != rejects_.end() && reject->record == i;
+      if (is_rejected && reject->is_filtered()) [[unlikely]] {
+        ++counts.filtered;
+        ++reject;
+        bad_records_.add_good();
+      } else if (is_rejected) [[unlikely]] {
         ++counts.dead_letters;
         TRY(dead_letter(
             {.partition = ranges[records_.range(i)].partition, .record = records_[i], .reason = reject++->reason}));

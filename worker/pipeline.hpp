@@ -1,20 +1,13 @@
 // One slot's data path: Kafka, decode, transform, sink. It runs attempts, one at a time, on the slot's thread.
 #pragma once
 
-#include <atomic>
 #include <memory>
 
 #include "common/job/job.hpp"
 #include "worker/budget.hpp"
+#include "worker/sink/attempt_control.hpp"
 
 namespace penstock::worker {
-
-/// Shared between a running attempt and the worker's actor.
-struct AttemptControl {
-  std::atomic<bool> is_cut = false;
-  std::atomic<bool> is_abandoned = false;
-  std::atomic<Offset> offsets_read = 0;
-};
 
 /// A job as one term of one instance runs it.
 struct RunningJob {

@@ -24,7 +24,9 @@ class Slot : public Pinned {
   /// These concern the attempt that was started last.
   void cut() { control_->is_cut = true; }
   void abandon() { control_->is_abandoned = true; }
-  Offset offsets_read() const { return control_->offsets_read; }
+  AttemptProgress progress() const {
+    return {.offsets_read = control_->offsets_read, .waiting_for = control_->waiting_for.get()};
+  }
 
  private:
   Budget budget_;

@@ -53,7 +53,7 @@ void Worker::drain() {
 
 void Worker::on_tick() {
   Tick tick;
-  for (const Slot& slot : slots_) tick.offsets_read.push_back(slot.offsets_read());
+  for (const Slot& slot : slots_) tick.progress.push_back(slot.progress());
   handle(tick);
 }
 

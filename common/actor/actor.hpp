@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "common/actor/address.hpp"
 #include "common/actor/keys.hpp"
+#include "common/base/address.hpp"
 #include "common/base/threads.hpp"
 #include "common/base/utility.hpp"
 #include "common/model/messages.hpp"

@@ -33,9 +33,9 @@ Result<StateSettings> read_state(const Setting& state, const Setting& source, co
   return settings;
 }
 
-Result<TriggerSettings> read_trigger(const Setting& trigger) {
+Result<TriggerSettings> read_trigger(const Setting& trigger, Duration usual_interval) {
   TRY(trigger.allow_only({"interval", "max_offsets"}));
-  TriggerSettings settings;
+  TriggerSettings settings{.interval = usual_interval};
   if (trigger["interval"]) settings.interval = TRY(trigger["interval"].parsed(parse_duration));
   if (trigger["max_offsets"]) settings.max_offsets = TRY(trigger["max_offsets"].integer(1));
   return settings;
@@ -56,6 +56,23 @@ Result<TransformSettings> read_transform(const Setting& transform, const SourceS
   return columns;
 }
 
+Result<> add_file_sink(const Setting& sink, Job& job) {
+  const std::string path = job.sink.emplace<FileSinkSettings>(TRY(read_file_sink(sink, job.transform))).path;
+  const std::string written = TRY(sink["path"].as_written());
+  job.sink_digest = sha256_hex("files " + path);
+  job.sink_as_written = written.contains("${") ? written : path;
+  return {};
+}
+
+Result<> add_hbase_sink(const Setting& sink, Job& job) {
+  const auto& settings = job.sink.emplace<HBaseSinkSettings>(TRY(read_hbase_sink(sink, job.source, job.transform)));
+  // Without the url: the same table may be reached at another address, or over the other transport.
+  job.sink_digest = sha256_hex("hbase " + settings.table.text());
+  job.sink_as_written = "HBase table " + TRY(sink["table"].as_written());
+  if (const Setting cap = sink["max_rows_per_second"]) job.trigger.records_per_second = TRY(cap.integer(1));
+  return {};
+}
+
 }  // namespace
 
 Result<Job> parse_job(const JobFile& file) {
@@ -68,13 +85,10 @@ Result<Job> parse_job(const JobFile& file) {
   Job job{.file = file, .name = TRY(root["name"].parsed(check_name))};
   job.source = TRY(read_source(root["source"], sink["timezone"]));
   job.state = TRY(read_state(root["state"], root["source"], job.name));
-  job.trigger = TRY(read_trigger(root["trigger"]));
+  const bool is_hbase = TRY(sink["type"].choice({"files", "hbase"})) == 1;
+  job.trigger = TRY(read_trigger(root["trigger"], is_hbase ? 1s : 60s));
   job.transform = TRY(read_transform(root["transform"], job.source));
-  job.sink = TRY(read_file_sink(sink, job.transform));
-  TRY(sink["type"].choice({"files"}));
-  job.sink_digest = sha256_hex("files " + job.sink.path.native());
-  const std::string path = TRY(sink["path"].as_written());
-  job.sink_as_written = path.contains("${") ? path : job.sink.path.native();
+  TRY(is_hbase ? add_hbase_sink(sink, job) : add_file_sink(sink, job));
   job.digest = TRY(root.digest({"source.brokers", "source.kafka.", "state.brokers", "state.kafka."}));
   return job;
 }

@@ -6,10 +6,12 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "common/base/iso_time.hpp"
 #include "common/base/time.hpp"
+#include "common/job/hbase_sink.hpp"
 #include "common/job/layout.hpp"
 #include "common/job/start.hpp"
 #include "common/model/messages.hpp"
@@ -52,8 +54,10 @@ struct StateSettings {
 };
 
 struct TriggerSettings {
-  Duration interval = 60s;
+  Duration interval{};
   std::optional<Offset> max_offsets;
+  /// The sink's cap, which is kept by spacing epochs.
+  std::optional<std::int64_t> records_per_second;
 };
 
 struct TransformSettings {
@@ -88,7 +92,7 @@ struct Job {
   StateSettings state;
   TriggerSettings trigger;
   TransformSettings transform;
-  FileSinkSettings sink;
+  std::variant<FileSinkSettings, HBaseSinkSettings> sink;
   std::string sink_digest;
   std::string sink_as_written;
 };

@@ -76,11 +76,7 @@ std::vector<int> stored_columns(const Layout& layout, const TransformSettings& c
 }
 
 bool needs_zone(const Layout& layout, const TransformSettings& columns) {
-  return std::ranges::any_of(layout, [&](const PartitionKey& key) {
-    return std::ranges::any_of(key.value.placeholders, [&](const Placeholder& placeholder) {
-      return !placeholder.column || columns.output[*placeholder.column].type.kind == Kind::timestamp;
-    });
-  });
+  return std::ranges::any_of(layout, [&](const PartitionKey& key) { return needs_zone(key.value, columns); });
 }
 
 }  // namespace penstock

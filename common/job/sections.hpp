@@ -12,6 +12,10 @@ Result<SourceSettings> read_source(const Setting& source, const Setting& sink_ti
 /// Adds the columns that `partition_by` names to the sink's.
 Result<FileSinkSettings> read_file_sink(const Setting& sink, TransformSettings& columns);
 
+/// Likewise, those that `row_key`, `columns` and `delete_when` name.
+Result<HBaseSinkSettings> read_hbase_sink(const Setting& sink, const SourceSettings& source,
+                                          TransformSettings& columns);
+
 /// As Kafka allows for a topic.
 bool is_kafka_name(std::string_view name);
 

@@ -122,6 +122,8 @@ Result<std::int64_t> Setting::integer(std::int64_t least) const {
   return mistake(std::format("expected a whole number of at least {}", least));
 }
 
+Result<bool> Setting::flag() const { return *this && TRY(choice({"false", "true"})) == 1; }
+
 Result<std::size_t> Setting::choice(const std::vector<std::string>& names) const {
   const std::string expected = "expected one of \"" + join(names, "\", \"") + '"';
   if (!*this) return mistake("this key is required; " + expected);

@@ -37,6 +37,8 @@ class Setting {
   Result<std::string> secret_text() const;
   Result<std::string> as_written() const;
   Result<std::int64_t> integer(std::int64_t least) const;
+  /// False if it is absent.
+  Result<bool> flag() const;
   /// The place of the value in `names`, whatever its case.
   Result<std::size_t> choice(const std::vector<std::string>& names) const;
 

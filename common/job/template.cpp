@@ -1,5 +1,7 @@
 #include "common/job/template.hpp"
 
+#include <algorithm>
+
 #include "common/base/text.hpp"
 #include "common/job/columns.hpp"
 #include "common/job/record_columns.hpp"
@@ -74,6 +76,12 @@ Result<Template> parse_template(std::string_view text, TransformSettings& column
   }
   parsed.suffix = text;
   return parsed;
+}
+
+bool needs_zone(const Template& text, const TransformSettings& columns) {
+  return std::ranges::any_of(text.placeholders, [&](const Placeholder& placeholder) {
+    return !placeholder.column || columns.output[*placeholder.column].type.kind == Kind::timestamp;
+  });
 }
 
 }  // namespace penstock

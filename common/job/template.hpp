@@ -32,4 +32,7 @@ struct Template {
 /// Adds the columns that it names to the sink's.
 Result<Template> parse_template(std::string_view text, TransformSettings& columns);
 
+/// Whether its text depends on the time zone.
+bool needs_zone(const Template& text, const TransformSettings& columns);
+
 }  // namespace penstock

@@ -7,6 +7,7 @@ Counts& Counts::operator+=(const Counts& other) {
   rows += other.rows;
   tombstones += other.tombstones;
   dead_letters += other.dead_letters;
+  filtered += other.filtered;
   return *this;
 }
 

@@ -27,6 +27,7 @@ struct Counts {
   std::int64_t rows = 0;
   std::int64_t tombstones = 0;
   std::int64_t dead_letters = 0;
+  std::int64_t filtered = 0;
 
   Counts& operator+=(const Counts& other);
   bool operator==(const Counts&) const = default;
@@ -57,6 +58,7 @@ struct Acknowledgement {
   std::vector<Output> outputs;
   NameCounts unknown_fields;
   Duration busy_ms{};
+  WallTime next_version_ms;
 
   bool operator==(const Acknowledgement&) const = default;
 };

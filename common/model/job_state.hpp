@@ -51,6 +51,7 @@ struct JobState {
   std::string waiting_for;
   std::string stopped_by;
   bool has_lost_output = false;
+  WallTime version_ceiling_ms;
 
   bool operator==(const JobState&) const = default;
 };

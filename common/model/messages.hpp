@@ -51,6 +51,7 @@ struct Refusal {
 struct AttemptProgress {
   AttemptId attempt;
   Offset offsets_read = 0;
+  std::string waiting_for;
 
   bool operator==(const AttemptProgress&) const = default;
 };
@@ -63,6 +64,13 @@ struct Heartbeat {
   bool operator==(const Heartbeat&) const = default;
 };
 
+struct VersionWindow {
+  WallTime begin_ms;
+  WallTime end_ms;
+
+  bool operator==(const VersionWindow&) const = default;
+};
+
 struct Assignment {
   AttemptId attempt;
   std::int32_t slot = 0;
@@ -70,6 +78,7 @@ struct Assignment {
   WallTime planned_at_ms;
   Duration read_for_ms{};
   Counts job_totals;
+  VersionWindow versions;
 
   bool operator==(const Assignment&) const = default;
 };

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <ranges>
 #include <set>
 
 #include "common/base/text.hpp"
+#include "common/model/sql_scanner.hpp"
 
 namespace penstock {
 namespace {
@@ -29,11 +29,9 @@ constexpr auto type_names = std::to_array<TypeName>({
     {"MAP", Kind::map},         {"STRUCT", Kind::structure},
 });
 
-bool is_word_letter(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80; }
-
-class DdlParser {
+class DdlParser : SqlScanner {
  public:
-  explicit DdlParser(std::string_view ddl) : rest_(trim(ddl)) {}
+  using SqlScanner::SqlScanner;
 
   Result<Schema> schema() {
     const bool is_wrapped = lower_case(rest_).starts_with("struct<");
@@ -54,7 +52,7 @@ class DdlParser {
       }
       if (rest_.starts_with('-') || rest_.starts_with('.'))
         return expected("a type (a name with - or . needs `backticks`)");
-      take(':');
+      take(":");
       field.type = TRY(type(depth));
       if (take_word("not")) {
         if (!take_word("null")) return expected("NULL");
@@ -62,7 +60,7 @@ class DdlParser {
       }
       if (take_word("comment")) TRY(quoted());
       fields.push_back(std::move(field));
-    } while (take(','));
+    } while (take(","));
     return fields;
   }
 
@@ -81,84 +79,40 @@ class DdlParser {
 
   Result<> decimal_digits(Type& type) {
     type.precision = 10;
-    if (!take('(')) return {};
+    if (!take("(")) return {};
     type.precision = number();
-    if (take(',')) type.scale = number();
+    if (take(",")) type.scale = number();
     if (type.precision < 1 || type.precision > 38 || type.scale < 0 || type.scale > type.precision) {
       return fail(Cure::fix_input, "expected DECIMAL(p, s) with p from 1 to 38, and s from 0 to p");
     }
-    return expect(')');
+    return expect(")");
   }
 
   Result<> length(Type& type) {
-    TRY(expect('('));
+    TRY(expect("("));
     type.precision = number();
     if (type.precision < 1) return expected("a length above zero");
-    return expect(')');
+    return expect(")");
   }
 
   Result<> children(Type& parent, int depth) {
     if (depth > nesting_max) return fail(Cure::fix_input, "types nest deeper than the limit of {}", nesting_max);
-    TRY(expect('<'));
+    TRY(expect("<"));
     if (parent.kind == Kind::structure) parent.children = TRY(fields(depth));
     if (parent.kind == Kind::map) {
       Type key = TRY(type(depth));
       if (key.is_nested()) return fail(Cure::fix_input, "a map's key cannot be {}", to_string(key));
       parent.children.push_back({.name = "key", .type = std::move(key), .nullable = false});
-      TRY(expect(','));
+      TRY(expect(","));
     }
     if (parent.kind != Kind::structure) {
       Type child = TRY(type(depth));
       parent.children.push_back({.name = parent.kind == Kind::map ? "value" : "element", .type = std::move(child)});
     }
-    return expect('>');
-  }
-
-  /// Inside, a doubled quote stands for one, and so does `\'` in a comment.
-  Result<std::string> quoted() {
-    if (rest_.empty() || !std::string_view("`'\"").contains(rest_[0])) return expected("quoted text");
-    const char quote = rest_[0];
-    std::string text;
-    for (std::size_t i = 1; i < rest_.size(); ++i) {
-      const bool is_escape = rest_[i] == quote || (rest_[i] == '\\' && quote != '`');
-      if (is_escape && rest_.substr(i + 1).starts_with(quote)) {
-        ++i;
-      } else if (rest_[i] == quote) {
-        advance(i + 1);
-        return text;
-      }
-      text += rest_[i];
-    }
-    return expected(std::format("a closing {}", quote));
-  }
-
-  std::string_view next_word() const { return {rest_.begin(), std::ranges::find_if_not(rest_, is_word_letter)}; }
-
-  std::string_view word() {
-    const std::string_view found = next_word();
-    advance(found.size());
-    return found;
+    return expect(">");
   }
 
   int number() { return parse_number<int>(word()).value_or(-1); }
-  bool take_word(std::string_view lower) { return lower_case(next_word()) == lower && !word().empty(); }
-
-  bool take(char mark) {
-    const bool found = rest_.starts_with(mark);
-    if (found) advance(1);
-    return found;
-  }
-
-  Result<> expect(char mark) {
-    if (take(mark)) return {};
-    return expected(std::format("'{}'", mark));
-  }
-
-  void advance(std::size_t count) { rest_ = trim(rest_.substr(count)); }
-
-  std::unexpected<Error> expected(std::string_view what) const {
-    return fail(Cure::fix_input, "expected {} at {}", what, rest_.empty() ? "the end" : "'" + excerpt(rest_) + "'");
-  }
 
   static std::unexpected<Error> unknown_type(std::string_view name) {
     const auto known =
@@ -166,8 +120,6 @@ class DdlParser {
     const std::string hint = suggestion(name, known);
     return fail(Cure::fix_input, "unknown type '{}'{}", name, hint.empty() ? "; STRING takes any JSON value" : hint);
   }
-
-  std::string_view rest_;
 };
 
 }  // namespace

@@ -17,6 +17,14 @@ constexpr Duration obstacle_delay = 2s;
 /// A fault may name another file with each attempt.
 constexpr Duration obstacle_repeat_delay = 10s;
 constexpr Duration slow_slot_delay = 30s;
+/// Under a cap on the rate, so that its bursts are short.
+constexpr std::int64_t capped_epochs_per_second = 4;
+
+std::optional<Offset> epoch_offsets_max(const MachineSettings& settings) {
+  if (!settings.records_per_second) return settings.max_offsets;
+  return std::clamp<Offset>(*settings.records_per_second / capped_epochs_per_second, 1,
+                            settings.max_offsets.value_or(INT64_MAX));
+}
 
 }  // namespace
 
@@ -28,8 +36,9 @@ JobMachine::JobMachine(MachineSettings settings, JobState recovered)
                 .job_digest = state().revision.digest,
                 .state_cluster = settings_.state_cluster,
                 .identity = state().identity}),
-      planner_(settings_.interval, settings_.max_offsets),
+      planner_(settings_.interval, epoch_offsets_max(settings_)),
       attempt_ids_(state().term),
+      versions_(state().version_ceiling_ms),
       positions_(state().positions) {}
 
 Effects JobMachine::handle(const Event& event, Now now) {
@@ -84,6 +93,18 @@ void JobMachine::on_failure(PeerId worker, const Failure& failure) {
   want_new_survey();
 }
 
+void JobMachine::on(const SinkPrepared& prepared) {
+  is_sink_ready_ = prepared.outcome.has_value();
+  sink_fault_ = prepared.outcome.error_or(Error{}).message;
+  if (is_sink_ready_) {
+    want_new_survey();
+  } else if (prepared.outcome.error().cure == Cure::retry) {
+    prepare_sink_at_ = now_.steady + backoff(++sink_failures_);
+  } else {
+    stop(prepared.outcome.error());
+  }
+}
+
 void JobMachine::on(const OutputsChecked& checked) {
   OpenEpoch::Work* work = open_ ? open_->find(checked.attempt, Stage::checking) : nullptr;
   if (work == nullptr) return;
@@ -104,6 +125,7 @@ void JobMachine::on(const OutputsChecked& checked) {
 void JobMachine::on(const Stored& /*stored*/) {
   const bool begins_term = !ledger_.has_stored_term();
   ledger_.on_stored(effects_);
+  if (std::exchange(awaits_store_, false)) want_new_survey();
   if (!begins_term) return;
   effects_.emplace_back(Note{.text = std::format("leading in term {}, after epoch {}", state().term, state().epoch)});
   sweep();
@@ -139,8 +161,8 @@ Result<> JobMachine::act_on(const Survey& survey) {
   offsets_pending_ = total_size(pending);
   TRY(check_positions(resting_positions(), survey));
   if (open_) {
-    open_->retry(members_.usable_slots(), attempt_ids_, now_.steady, effects_);
-  } else if (pending.empty() && settings_.ends) {
+    retry();
+  } else if (pending.empty() && settings_.ends && is_sink_ready_) {
     ending_.emplace();
   } else if (can_plan()) {
     plan(std::move(pending));
@@ -150,11 +172,14 @@ Result<> JobMachine::act_on(const Survey& survey) {
 
 void JobMachine::close_epoch() {
   for (const OpenEpoch::Work& work : open_->work()) offsets_acknowledged_ += work.offsets_read;
+  if (settings_.needs_versions) versions_.give_back(open_->next_version());
   if (std::optional<Epoch> epoch = open_->close()) {
+    if (const auto cap = settings_.records_per_second)
+      capped_until_ = planned_at_ + Duration{epoch->counts().records * 1000 / *cap};
     move_past(*epoch, positions_);
     ledger_.accept(*std::move(epoch));
     // That makes room, so the same survey can plan the next epoch.
-    ledger_.advance(now_, false, effects_);
+    advance_ledger(false);
   }
   open_.reset();
   if (planner_.is_behind() || settings_.ends) plan_at_ = now_.steady;
@@ -199,21 +224,46 @@ std::vector<Range> JobMachine::pending_ranges(const Survey& survey) const {
 void JobMachine::plan(std::vector<Range> pending) {
   const std::vector<SlotId> slots = members_.usable_slots();
   if (now_.steady < plan_at_ && !planner_.is_backlog(offsets_pending_, slots.size())) return;
+  const std::optional<VersionWindow> versions = pending.empty() ? VersionWindow{} : grant_versions();
+  if (!versions) return;
+  planned_at_ = now_.steady;
   plan_at_ = now_.steady + settings_.interval;
   if (pending.empty()) return;
-  const Assignment common{
-      .planned_at_ms = now_.wall, .read_for_ms = planner_.read_time(), .job_totals = state().totals};
+  const Assignment common{.planned_at_ms = now_.wall,
+                          .read_for_ms = planner_.read_time(),
+                          .job_totals = state().totals,
+                          .versions = *versions};
   open_.emplace(planner_.plan(std::move(pending), slots), common, attempt_ids_, now_.steady, effects_);
+}
+
+void JobMachine::retry() {
+  if (!can_retry()) return;
+  if (const auto versions = grant_versions())
+    open_->retry(members_.usable_slots(), *versions, attempt_ids_, now_.steady, effects_);
+}
+
+std::optional<VersionWindow> JobMachine::grant_versions() {
+  if (!settings_.needs_versions) return VersionWindow{};
+  const std::optional<VersionWindow> window = versions_.grant(now_.wall, ledger_.stored_version_ceiling());
+  awaits_store_ = !window;
+  if (awaits_store_) ledger_.store_soon();
+  return window;
 }
 
 void JobMachine::advance() {
   if (ending_ && open_) {
-    // The epoch needs every acknowledgement. Rather than retry, leave its records in Kafka.
-    open_->has_waiting_work() ? open_.reset() : open_->cut(effects_);
+    // The epoch needs every acknowledgement. Rather than retry or wait, leave its records in Kafka.
+    open_->has_waiting_work() || open_->is_held_up() ? open_.reset() : open_->cut(effects_);
   }
-  if (ledger_.has_stored_term() && !ending_) members_.welcome(now_.steady, effects_);
+  if (ledger_.has_stored_term() && !ending_) {
+    members_.welcome(now_.steady, effects_);
+    if (now_.steady >= prepare_sink_at_) {
+      prepare_sink_at_ = SteadyTime::max();
+      effects_.emplace_back(PrepareSink{});
+    }
+  }
   report_obstacle();
-  ledger_.advance(now_, ending_ && !open_, effects_);
+  advance_ledger(ending_ && !open_);
   if (wants_survey()) {
     is_surveying_ = true;
     is_survey_outdated_ = false;
@@ -226,14 +276,25 @@ void JobMachine::advance() {
   }
 }
 
-bool JobMachine::can_plan() const { return !open_ && !ending_ && ledger_.has_room() && members_.has_usable_slot(); }
+void JobMachine::advance_ledger(bool is_ending) {
+  if (settings_.needs_versions) ledger_.note_version_ceiling(versions_.ceiling(now_.wall, is_ending));
+  ledger_.advance(now_, is_ending, effects_);
+}
+
+bool JobMachine::can_plan() const {
+  return !open_ && !ending_ && is_sink_ready_ && !awaits_store_ && ledger_.has_room() && members_.has_usable_slot() &&
+         now_.steady >= capped_until_;
+}
+
+bool JobMachine::can_retry() const {
+  return !awaits_store_ && open_->has_waiting_work(now_.steady) && !open_->free_among(members_.usable_slots()).empty();
+}
 
 bool JobMachine::wants_survey() const {
   if (is_surveying_ || !ledger_.has_stored_term() || (ending_ && !open_)) return false;
   if (survey_failures_ > 0) return now_.steady >= survey_at_;
   if (is_survey_outdated_ || now_.steady >= survey_at_) return true;
-  if (!open_) return can_plan() && now_.steady >= plan_at_;
-  return open_->has_waiting_work(now_.steady) && !open_->free_among(members_.usable_slots()).empty();
+  return open_ ? can_retry() : can_plan() && now_.steady >= plan_at_;
 }
 
 void JobMachine::want_new_survey() { is_survey_outdated_ = true; }
@@ -254,8 +315,12 @@ std::string JobMachine::obstacle() const {
   if (!ledger_.publish_fault().empty()) return ledger_.publish_fault();
   if (!survey_fault_.empty()) return survey_fault_;
   if (ending_) return "";
+  if (!sink_fault_.empty()) return sink_fault_;
   if (!members_.has_usable_slot()) return "no worker has joined";
   if (!open_) return "";
+  for (const OpenEpoch::Work& work : open_->work()) {
+    if (!work.waiting_for.empty()) return work.waiting_for;
+  }
   for (const OpenEpoch::Work& work : open_->work()) {
     if (!work.fault.empty()) return work.fault;
     if (work.stage == Stage::running && now_.steady - work.progressed_at > slow_slot_delay) {

@@ -11,6 +11,7 @@
 #include "coordinator/machine/membership.hpp"
 #include "coordinator/machine/open_epoch.hpp"
 #include "coordinator/machine/planner.hpp"
+#include "coordinator/machine/version_windows.hpp"
 
 namespace penstock::coordinator {
 
@@ -19,6 +20,9 @@ struct MachineSettings {
   std::string state_cluster;
   Duration interval = 60s;
   std::optional<Offset> max_offsets;
+  std::optional<std::int64_t> records_per_second;
+  /// Whether the sink orders writes by their timestamps.
+  bool needs_versions = false;
   /// With `--until-end`, the offsets at which to stop.
   std::optional<Offsets> ends;
 };
@@ -46,6 +50,7 @@ class JobMachine {
   void on(const Received& received);
   void on(const Disconnected& disconnected);
   void on(const Surveyed& surveyed);
+  void on(const SinkPrepared& prepared);
   void on(const OutputsChecked& checked);
   void on(const Stored&);
   void on(const Published& published);
@@ -58,9 +63,13 @@ class JobMachine {
   Positions resting_positions() const;
   std::vector<Range> pending_ranges(const Survey& survey) const;
   void plan(std::vector<Range> pending);
+  void retry();
+  std::optional<VersionWindow> grant_versions();
 
   void advance();
+  void advance_ledger(bool is_ending);
   bool can_plan() const;
+  bool can_retry() const;
   bool wants_survey() const;
   void want_new_survey();
   void sweep();
@@ -73,10 +82,21 @@ class JobMachine {
   Membership members_;
   Planner planner_;
   AttemptIds attempt_ids_;
+  VersionWindows versions_;
+  /// Work is ready, but for a write to the log that raises the ceiling of versions.
+  bool awaits_store_ = false;
   /// After every acknowledged epoch, committed or not.
   Positions positions_;
   std::optional<OpenEpoch> open_;
+  SteadyTime planned_at_;
   SteadyTime plan_at_;
+  /// By then the last epoch has used up what the cap on the rate allows.
+  SteadyTime capped_until_;
+
+  bool is_sink_ready_ = false;
+  SteadyTime prepare_sink_at_;
+  int sink_failures_ = 0;
+  std::string sink_fault_;
 
   bool is_surveying_ = false;
   /// Something happened that the running survey may have missed.

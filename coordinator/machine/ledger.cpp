@@ -13,7 +13,8 @@ constexpr Duration mark_delay = 300ms;
 std::string summary(const Epoch& epoch) {
   const Counts counts = epoch.counts();
   std::string text = std::format("epoch {} published: {}", epoch.number, show_count(counts.rows, "row"));
-  if (counts.tombstones > 0) text += ", " + show_count(counts.tombstones, "tombstone") + " skipped";
+  if (counts.tombstones > 0) text += ", " + show_count(counts.tombstones, "tombstone");
+  if (counts.filtered > 0) text += std::format(", {} with nothing to write", show_count(counts.filtered, "record"));
   if (counts.dead_letters > 0) text += ", " + show_count(counts.dead_letters, "dead letter");
   return text;
 }
@@ -78,6 +79,7 @@ void Ledger::note_stop(const std::string& reason) {
 void Ledger::on_stored(Effects& effects) {
   is_storing_ = false;
   has_stored_term_ = true;
+  stored_version_ceiling_ = storing_version_ceiling_;
   if (visible_) effects.emplace_back(CommitGroupOffsets{*std::exchange(visible_, std::nullopt)});
 }
 
@@ -133,6 +135,7 @@ void Ledger::commit_queued(WallTime now, Effects& effects) {
 
 void Ledger::store(std::optional<HistoryEntry> history, Effects& effects) {
   is_storing_ = true;
+  storing_version_ceiling_ = state_.version_ceiling_ms;
   has_changes_ = false;
   mark_by_.reset();
   effects.emplace_back(StoreState{.state = state_, .history = std::move(history)});

@@ -27,7 +27,13 @@ class Ledger {
   std::optional<AttemptId> oldest_attempt() const;
   const std::string& publish_fault() const { return publish_fault_; }
 
+  /// Not one that is still being written.
+  WallTime stored_version_ceiling() const { return stored_version_ceiling_; }
+
   void accept(Epoch epoch);
+  /// It goes with the next write, which `store_soon` brings about.
+  void note_version_ceiling(WallTime ceiling) { state_.version_ceiling_ms = ceiling; }
+  void store_soon() { has_changes_ = has_changes_ || !is_storing_; }
   void add_partition(const Partition& partition, const std::string& topic_id, Offset start);
   void note_waiting(const std::string& reason);
   void note_stop(const std::string& reason);
@@ -45,6 +51,8 @@ class Ledger {
 
   JobState state_;
   std::optional<Epoch> queued_;
+  WallTime stored_version_ceiling_;
+  WallTime storing_version_ceiling_;
   bool has_stored_term_ = false;
   bool has_changes_ = true;
   bool is_storing_ = false;

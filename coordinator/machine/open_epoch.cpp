@@ -43,9 +43,10 @@ void OpenEpoch::on_heartbeat(PeerId worker, const Heartbeat& heartbeat, SteadyTi
       if (now < work.due_at) continue;
       work.due_at = now + resend_delay;
       effects.emplace_back(Send{worker, work.assignment});
-    } else if (running->offsets_read > work.offsets_read) {
-      work.offsets_read = running->offsets_read;
-      work.progressed_at = now;
+    } else {
+      if (running->offsets_read > work.offsets_read) work.progressed_at = now;
+      work.offsets_read = std::max(work.offsets_read, running->offsets_read);
+      work.waiting_for = running->waiting_for;
     }
     if (is_cut_) effects.emplace_back(Send{worker, Cut{work.assignment.attempt}});
   }
@@ -60,6 +61,7 @@ void OpenEpoch::on_acknowledgement(PeerId worker, const Acknowledgement& acknowl
     return;
   }
   work->stage = Stage::checking;
+  work->waiting_for.clear();
   work->acknowledgement = acknowledgement;
   work->offsets_read = 0;
   for (const CountedRange& read : acknowledgement.ranges) work->offsets_read += read.range.size();
@@ -84,6 +86,7 @@ OpenEpoch::Work* OpenEpoch::find(AttemptId attempt, Stage stage) {
 
 void OpenEpoch::fail(Work& work, std::string fault, SteadyTime now) {
   work.stage = Stage::waiting;
+  work.waiting_for.clear();
   work.offsets_read = 0;
   work.due_at = now + backoff(++work.failures);
   work.fault = std::move(fault);
@@ -97,13 +100,15 @@ std::set<SlotId> OpenEpoch::free_among(std::span<const SlotId> slots) const {
   return free;
 }
 
-void OpenEpoch::retry(std::span<const SlotId> slots, AttemptIds& ids, SteadyTime now, Effects& effects) {
+void OpenEpoch::retry(std::span<const SlotId> slots, VersionWindow versions, AttemptIds& ids, SteadyTime now,
+                      Effects& effects) {
   std::set<SlotId> free = free_among(slots);
   for (Work& work : work_) {
     if (work.stage != Stage::waiting || now < work.due_at || free.empty()) continue;
     // The next worker in turn, since the fault may be this one's own.
     auto slot = free.lower_bound({.worker = work.worker + 1});
     if (slot == free.end()) slot = free.begin();
+    work.assignment.versions = versions;
     start(work, free.extract(slot).value(), ids.take(), now, effects);
   }
 }
@@ -122,6 +127,19 @@ bool OpenEpoch::is_acknowledged() const {
 bool OpenEpoch::has_waiting_work(SteadyTime due_by) const {
   return std::ranges::any_of(work_,
                              [&](const Work& work) { return work.stage == Stage::waiting && work.due_at <= due_by; });
+}
+
+bool OpenEpoch::is_held_up() const {
+  return std::ranges::any_of(work_, [](const Work& work) { return !work.waiting_for.empty(); });
+}
+
+// A retry's window begins above the attempts that were given up.
+WallTime OpenEpoch::next_version() const {
+  WallTime next;
+  for (const Work& work : work_) {
+    next = std::max({next, work.assignment.versions.begin_ms, work.acknowledgement.next_version_ms});
+  }
+  return next;
 }
 
 AttemptId OpenEpoch::oldest_attempt() const {

@@ -40,6 +40,8 @@ class OpenEpoch {
     int failures = 0;
     /// Why the last attempt failed.
     std::string fault;
+    /// What holds up the running attempt's sink.
+    std::string waiting_for;
   };
 
   /// `common` holds what all its assignments share.
@@ -56,13 +58,16 @@ class OpenEpoch {
 
   std::set<SlotId> free_among(std::span<const SlotId> slots) const;
   /// Gives work that is due to slots that are free, under new ids.
-  void retry(std::span<const SlotId> slots, AttemptIds& ids, SteadyTime now, Effects& effects);
+  void retry(std::span<const SlotId> slots, VersionWindow versions, AttemptIds& ids, SteadyTime now, Effects& effects);
   /// Asks the slots to acknowledge what they have read so far.
   void cut(Effects& effects);
 
   bool is_acknowledged() const;
   bool has_waiting_work(SteadyTime due_by = SteadyTime::max()) const;
+  bool is_held_up() const;
   AttemptId oldest_attempt() const;
+  /// Once it is acknowledged: above every version that any of its attempts may have used.
+  WallTime next_version() const;
   const std::vector<Work>& work() const { return work_; }
 
   /// Once it is acknowledged. Empty if no slot got anywhere.

@@ -16,6 +16,8 @@ struct TakeSurvey {
   bool must_be_new = false;
 };
 
+/// Make the sink fit to be written. Answered by SinkPrepared.
+struct PrepareSink {};
 /// See whether the sink could publish what a slot flushed. Answered by OutputsChecked.
 struct CheckOutputs {
   AttemptId attempt;
@@ -57,8 +59,8 @@ struct Finish {
   Result<> outcome;
 };
 
-using Effect = std::variant<Send, Disconnect, TakeSurvey, CheckOutputs, StoreState, Publish, Sweep, CommitGroupOffsets,
-                            Note, Finish>;
+using Effect = std::variant<Send, Disconnect, TakeSurvey, PrepareSink, CheckOutputs, StoreState, Publish, Sweep,
+                            CommitGroupOffsets, Note, Finish>;
 using Effects = std::vector<Effect>;
 
 struct Tick {};
@@ -79,6 +81,9 @@ struct Surveyed {
   Result<Survey> survey;
 };
 
+struct SinkPrepared {
+  Result<> outcome;
+};
 struct OutputsChecked {
   AttemptId attempt;
   Result<bool> are_present;
@@ -90,7 +95,8 @@ struct Published {
   Result<> outcome;
 };
 
-using Event = std::variant<Tick, Drain, Received, Disconnected, Surveyed, OutputsChecked, Stored, Published>;
+using Event =
+    std::variant<Tick, Drain, Received, Disconnected, Surveyed, SinkPrepared, OutputsChecked, Stored, Published>;
 
 /// Doubles from a fifth of a second to five seconds.
 inline Duration backoff(int failures) { return std::min<Duration>(5s, 100ms * (1 << std::min(failures, 6))); }

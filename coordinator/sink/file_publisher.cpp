@@ -22,6 +22,13 @@ std::string describe_loss(const StagedFile& file) {
 
 }  // namespace
 
+Result<> FilePublisher::check(bool is_first_run) {
+  // A path that has worked before is waited for.
+  const Result<> writable = is_first_run ? store_->check_writable() : Result<>();
+  if (!writable) return fail(Cure::fix_input, "sink.path: {}", writable.error().message);
+  return {};
+}
+
 Result<std::optional<std::string>> FilePublisher::find_earlier_output() {
   return store_->find_published([&](std::string_view name) { return FileStem::parse(name, job_name_).has_value(); });
 }

@@ -1,11 +1,13 @@
 #include "coordinator/sink/publisher.hpp"
 
 #include "coordinator/sink/file_publisher.hpp"
+#include "coordinator/sink/hbase_publisher.hpp"
 
 namespace penstock::coordinator {
 
 std::unique_ptr<Publisher> make_publisher(const Job& job) {
-  return std::make_unique<FilePublisher>(job.name, open_store(job.sink.path));
+  if (const auto* table = std::get_if<HBaseSinkSettings>(&job.sink)) return std::make_unique<HBasePublisher>(*table);
+  return std::make_unique<FilePublisher>(job.name, open_store(std::get<FileSinkSettings>(job.sink).path));
 }
 
 Result<> refuse_loss(const std::vector<std::string>& lost) {

@@ -14,8 +14,12 @@ namespace penstock::coordinator {
 
 class Publisher : public Pinned {
  public:
-  /// Whether the sink could be written. Writes nothing.
-  virtual Result<> check() = 0;
+  /// Whether its attempts need a window of versions.
+  virtual bool needs_versions() const { return false; }
+  /// Fails for what waiting will not cure. Writes nothing.
+  virtual Result<> check(bool is_first_run) = 0;
+  /// Makes the sink fit to be written. Safe to repeat.
+  virtual Result<> prepare() { return {}; }
   /// Names something that a job of this name wrote before.
   virtual Result<std::optional<std::string>> find_earlier_output() = 0;
 

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "common/actor/address.hpp"
+#include "common/base/address.hpp"
 #include "common/base/log.hpp"
 #include "common/base/text.hpp"
 #include "common/commit_log/commit_log.hpp"

@@ -105,7 +105,7 @@ class CommandLine {
                        words.empty() ? "; see: penstock --help" : suggestion(words[0], names));
   }
 
-  CLI::App app_{"Moves Kafka records into Hive-layout files, exactly once.", "penstock"};
+  CLI::App app_{"Moves Kafka records into HBase and Hive-layout files, exactly once.", "penstock"};
   Arguments arguments_;
   Command command_ = nullptr;
 };

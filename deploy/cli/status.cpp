@@ -44,6 +44,7 @@ void print_json(const Status& status) {
                  .add("records", state.totals.records)
                  .add("rows", state.totals.rows)
                  .add("tombstones", state.totals.tombstones)
+                 .add("filtered", state.totals.filtered)
                  .add("dead_letters", state.totals.dead_letters)
                  .add_json("unknown_fields", unknown_fields.text())
                  .add_json("partitions", status.standing.partitions_json())
@@ -63,6 +64,7 @@ void print_text(const Status& status) {
                                                show_duration(std::max(0ms, wall_now() - state.committed_at_ms)))});
     rows.push_back({"rows", show_count(state.totals.rows)});
     rows.push_back({"tombstones", show_count(state.totals.tombstones)});
+    if (state.totals.filtered > 0) rows.push_back({"filtered", show_count(state.totals.filtered)});
     rows.push_back({"dead letters", show_count(state.totals.dead_letters)});
   }
   std::vector<std::string> unknown_fields;

@@ -46,11 +46,20 @@ def free_port():
     return next(port for port in iter(lambda: random.SystemRandom().randrange(22_000, 32_000), 0) if is_free(port))
 
 
+def free_shift(*ports):
+    shifts = iter(lambda: random.SystemRandom().randrange(1, 59) * 100, 0)
+    return next(shift for shift in shifts if all(is_free(port + shift) for port in ports))
+
+
+def services(data, shift, *words):
+    environment = {**os.environ, "PORT_SHIFT": str(shift), "SERVICES_DATA": str(data)}
+    return subprocess.check_output([CHECKOUT / "deploy/services", *words], env=environment, text=True).strip()
+
+
 class Broker:
     def __init__(self, data, shift=None):
-        shifts = iter(lambda: random.SystemRandom().randrange(1, 100) * 100, 0)
         self.data = Path(data)
-        self.shift = shift or next(s for s in shifts if all(is_free(port + s) for port in (9092, 9093, 9094)))
+        self.shift = shift or free_shift(9092, 9093, 9094)
         self.address = f"127.0.0.1:{9092 + self.shift}"
         self.secure_address = f"127.0.0.1:{9094 + self.shift}"
         self.certificate = self.data / "kafka/broker.pem"
@@ -58,8 +67,7 @@ class Broker:
 
     def services(self, verb):
         self._admin = None
-        environment = {**os.environ, "PORT_SHIFT": str(self.shift), "SERVICES_DATA": str(self.data)}
-        subprocess.run([CHECKOUT / "deploy/services", verb, "kafka"], env=environment, check=True)
+        services(self.data, self.shift, verb, "kafka")
 
     @property
     def admin(self):

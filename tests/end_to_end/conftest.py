@@ -1,9 +1,11 @@
 import os
 import shutil
 import tempfile
+from contextlib import closing
 
 import pytest
 from broker import Broker
+from hbase import HBase
 from product import Job
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -19,6 +21,10 @@ def pytest_sessionstart(session):
     session.config.add_cleanup(lambda: broker.services("reset"))
     broker.services("up")
     os.environ["TEST_BROKER"] = f"{broker.shift} {broker.data}"
+    # It starts when a test first needs it.
+    hbase = HBase(broker.data)
+    session.config.add_cleanup(hbase.remove)
+    os.environ["TEST_HBASE"] = str(hbase.shift)
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +40,50 @@ def own_kafka(tmp_path):
     broker.services("up")
     yield broker
     broker.services("reset")
+
+
+@pytest.fixture(scope="session")
+def hbase(kafka):
+    with closing(HBase(kafka.data, int(os.environ["TEST_HBASE"]))) as shared:
+        yield shared.need("hbase", "thrift")
+
+
+@pytest.fixture
+def own_hbase(tmp_path):
+    hbase = HBase(tmp_path / "hbase")
+    try:
+        yield hbase.need("hbase", "thrift")
+    finally:
+        hbase.close()
+        hbase.remove()
+
+
+@pytest.fixture(params=["hbase", "thrift"])
+def transport(request):
+    return request.param
+
+
+@pytest.fixture
+def table_job(new_job):
+    """Makes the usual job for HBase, with other keys in its [sink]."""
+
+    def make(topic, table, transport, source=None, **sink):
+        usual = {
+            "type": "hbase",
+            "path": None,
+            "format": None,
+            "url": table.hbase.url(transport),
+            "table": table.name,
+            "row_key": "{key}",
+            "family": "data",
+            "columns": ["realtime.*"],
+        }
+        schema = {"schema": "key STRING, event STRING, realtime MAP<STRING,STRING>"}
+        job = new_job(topic, source=schema | (source or {}), sink=usual | sink)
+        job.table = table
+        return job
+
+    return make
 
 
 @pytest.fixture

@@ -53,6 +53,19 @@ class Process:
         self.popen.kill()
         self.wait()
 
+    def megabytes(self):
+        return int(Path(f"/proc/{self.popen.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+
+    def connections(self, *ports):
+        """The local ports of its connections to any of these."""
+        owned = {
+            os.path.realpath(link).rpartition("[")[2][:-1] for link in Path(f"/proc/{self.popen.pid}/fd").iterdir()
+        }
+        rows = [
+            line.split() for name in ("tcp", "tcp6") for line in Path("/proc/net", name).read_text().splitlines()[1:]
+        ]
+        return {row[1][-4:] for row in rows if row[9] in owned and int(row[2][-4:], 16) in ports}
+
     def freeze(self):
         self.popen.send_signal(signal.SIGSTOP)
 

@@ -6,7 +6,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from broker import free_port, wait_for
+from broker import wait_for
+from faults import torment
 
 SETTINGS = {
     "source": {"schema": "seq BIGINT, shard INT"},
@@ -69,29 +70,8 @@ def test_a_single_process_is_killed_again_and_again(kafka, new_job, kills):
 @pytest.mark.parametrize("faults", [25, pytest.param(200, marks=pytest.mark.long)])
 def test_any_process_of_a_cluster_is_killed_or_frozen(kafka, new_job, faults):
     rng, job = random.Random(faults), new_job(kafka.topic(6), **SETTINGS)
-    ports = [job.port, free_port()]
-    starters = [lambda port=port: job.coordinator(port=port) for port in ports] + [lambda: job.worker(ports=ports)] * 2
-    processes = [start() for start in starters]
-    processes[-1].wait_for_log("slot")
-    frozen = {}
     with Traffic(job) as traffic:
-        for _ in range(faults):
-            time.sleep(rng.uniform(0, 2))
-            for index in [index for index, until in frozen.items() if until < time.monotonic()]:
-                processes[index].thaw()
-                del frozen[index]
-            assert all(process.is_running() for process in processes)
-            # A coordinator takes seconds to replace, so more of those faults would leave no time to work.
-            [victim] = rng.choices(range(4), weights=[1, 1, 6, 6])
-            if rng.random() < 0.15:
-                processes[victim].freeze()
-                frozen[victim] = time.monotonic() + rng.uniform(1, 9)
-            else:
-                processes[victim].kill()
-                processes[victim] = starters[victim]()
-    assert job.status()["epoch"] > faults, "the job worked between the faults"
-    for process in processes:
-        process.thaw()
+        torment(job, rng, faults)
     traffic.check_the_end()
 
 

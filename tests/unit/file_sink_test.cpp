@@ -1,4 +1,4 @@
-#include "worker/sink/file_sink.hpp"
+#include "worker/sink/files/file_sink.hpp"
 
 #include <fstream>
 #include <random>
@@ -57,6 +57,7 @@ class Files : public testing::Test {
                     std::format("format = '{}'\npartition_by = 'd={{d}}'", format));
   }
 
+  AttemptControl control;
   TemporaryFolder folder;
   std::unique_ptr<Store> store = open_store(folder.path);
   FileLimits tight{.open_files_bytes = 200_KB, .spill_bytes = 100_KB, .directories = 1000, .file_bytes = 60_KB};
@@ -86,8 +87,9 @@ TEST_F(Files, APartialStagedFileIsLostAndNeverPublished) {
 TEST_F(Files, EveryRowReachesItsDirectoryOnceAndInOrderUnderTightLimits) {
   for (unsigned seed = 1; seed <= 12; ++seed) {
     const Job job = job_of(seed % 2 == 0 ? "parquet" : "jsonl");
-    FileSink sink(job, "0123456789ab", open_store(folder.path), tight);
-    sink.begin({.attempt = {1, seed}});
+    FileSink sink(std::get<FileSinkSettings>(job.sink), {.job = job.name, .instance = "0123456789ab"},
+                  open_store(folder.path), tight);
+    sink.begin({.attempt = {1, seed}}, control);
     const auto sent = write_rows(job, sink, seed);
     std::map<std::string, std::vector<std::int64_t>> found;
     const std::vector<Output> outputs = value_of(sink.flush());
@@ -105,8 +107,9 @@ TEST_F(Files, EveryRowReachesItsDirectoryOnceAndInOrderUnderTightLimits) {
 
 TEST_F(Files, AnAbandonedAttemptLeavesNothing) {
   const Job job = job_of("parquet");
-  FileSink sink(job, "0123456789ab", open_store(folder.path), tight);
-  sink.begin({});
+  FileSink sink(std::get<FileSinkSettings>(job.sink), {.job = job.name, .instance = "0123456789ab"},
+                open_store(folder.path), tight);
+  sink.begin({}, control);
   write_rows(job, sink, 1);
   EXPECT_FALSE(value_of(store->staged_names()).empty());
   sink.abandon();

@@ -14,6 +14,12 @@ class Term1 : public testing::Test {
   void start_two_assignments() {
     start();
     give(Stored{});
+    ASSERT_EQ(take<PrepareSink>().size(), 1U);
+    give(SinkPrepared{});
+    join_two_workers();
+  }
+
+  void join_two_workers() {
     for (const PeerId worker : {1, 2}) {
       give(Received{worker, Join{protocol_version, "w", 1}});
       give(Received{worker, Heartbeat{.ready_for = stored.term + 1}});
@@ -33,6 +39,7 @@ class Term1 : public testing::Test {
 
   void pass(Duration time) {
     now.steady += time;
+    now.wall += time;
     give(Tick{});
   }
 
@@ -64,10 +71,11 @@ class Term1 : public testing::Test {
 
   void acknowledge(PeerId worker, const Assignment& assignment, Offset most = plenty, bool is_present = true) {
     Acknowledgement acknowledgement{.attempt = assignment.attempt,
-                                    .outputs = {{.committables = {to_string(assignment.attempt)}}}};
+                                    .outputs = {{.committables = {to_string(assignment.attempt)}}},
+                                    .next_version_ms = assignment.versions.begin_ms + 2ms};
     for (Range range : assignment.ranges) {
       range.end = std::min(range.end, range.begin + most);
-      acknowledgement.ranges.push_back({.range = range});
+      acknowledgement.ranges.push_back({.range = range, .counts = {.records = range.size()}});
     }
     give(Received{worker, acknowledgement});
     for (const CheckOutputs& check : take<CheckOutputs>()) give(OutputsChecked{check.attempt, is_present});
@@ -93,7 +101,7 @@ class Term1 : public testing::Test {
   MachineSettings settings{.interval = 1s};
   JobState stored{.positions = {{{"t", 0}, {}}, {{"t", 1}, {}}}, .topic_ids = {{"t", "id"}}};
   Survey survey{.topic_ids = stored.topic_ids, .bounds = {{{"t", 0}, {0, plenty}}, {{"t", 1}, {0, plenty}}}};
-  Now now{.steady = SteadyTime{1h}};
+  Now now{.steady = SteadyTime{1h}, .wall = WallTime{24h}};
   std::optional<JobMachine> machine;
   Effects effects;
   Assignment first;
@@ -252,6 +260,70 @@ TEST_F(Term1, UntilEndIgnoresWhatCameLater) {
   EXPECT_EQ(committed(), (Ends{plenty / 2, plenty / 2}));
   for (const Event& event : std::vector<Event>{Stored{}, Published{}, Stored{}}) give(event);
   EXPECT_TRUE(take<Finish>().at(0).outcome);
+}
+
+TEST_F(Term1, NothingIsPlannedUntilTheSinkIsPrepared) {
+  start();
+  give(Stored{});
+  take<PrepareSink>();
+  give(SinkPrepared{fail(Cure::retry, "away")});
+  join_two_workers();
+  EXPECT_TRUE(first.ranges.empty());
+  pass(1s);
+  EXPECT_EQ(take<PrepareSink>().size(), 1U);
+  give(SinkPrepared{});
+  answer_surveys();
+  EXPECT_FALSE(assignment_for(1).ranges.empty());
+}
+
+TEST_F(Term1, ARetryWritesAboveTheAbandonedWindowAndTheNextEpochAboveWhatWasUsed) {
+  settings.needs_versions = true;
+  start_two_assignments();
+  EXPECT_EQ(first.versions.begin_ms, now.wall);
+  acknowledge(2, second, 10);
+  give(Disconnected{1});
+  answer_surveys();
+  const Assignment retry = assignment_for(2);
+  EXPECT_EQ(retry.versions.begin_ms, first.versions.end_ms);
+  acknowledge(2, retry, 10);
+  EXPECT_EQ(assignment_for(2).versions.begin_ms, retry.versions.begin_ms + 2ms);
+}
+
+TEST_F(Term1, AWindowStartsAtTheLastTermsCeilingAndWaitsUntilAHigherOneIsStored) {
+  settings.needs_versions = true;
+  stored.version_ceiling_ms = now.wall + 1h;
+  start_two_assignments();
+  EXPECT_TRUE(first.ranges.empty());
+  const WallTime ceiling = take<StoreState>().at(0).state.version_ceiling_ms;
+  give(Stored{});
+  answer_surveys();
+  EXPECT_EQ(assignment_for(1).versions, (VersionWindow{stored.version_ceiling_ms, ceiling}));
+}
+
+TEST_F(Term1, ADrainLeavesWorkThatIsHeldUpButKeepsItsWindowBelowTheCeiling) {
+  settings.needs_versions = true;
+  start_two_assignments();
+  give(Received{1, Heartbeat{.ready_for = 1, .running = {{first.attempt, 0, "region"}}}});
+  pass(2s);
+  EXPECT_EQ(machine->progress().waiting_for, "region");
+  give(Stored{});
+  give(Drain{});
+  EXPECT_EQ(take<StoreState>().back().state.version_ceiling_ms, first.versions.end_ms);
+  give(Stored{});
+  EXPECT_TRUE(take<Finish>().at(0).outcome);
+}
+
+TEST_F(Term1, ACapOnTheRateSpacesSmallEpochs) {
+  settings.records_per_second = 400;
+  start_two_assignments();
+  EXPECT_EQ(total_size(first.ranges), 100);
+  acknowledge(1, first);
+  pass(249ms);
+  answer_surveys();
+  EXPECT_EQ(assignment_for(1), first);
+  pass(1ms);
+  answer_surveys();
+  EXPECT_NE(assignment_for(1), first);
 }
 
 TEST_F(Term1, AnotherProtocolVersionIsRefused) {

@@ -34,8 +34,8 @@ TEST(JobFile, HasSafeDefaults) {
   const Job job = value_of(parse(job_text(json)));
   EXPECT_EQ(std::get<Edge>(job.source.start), Edge::earliest);
   EXPECT_EQ(job.trigger.interval, 60s);
-  EXPECT_EQ(job.sink.compression, Compression::snappy);
-  EXPECT_EQ(job.sink.path, "/jobs/out");
+  EXPECT_EQ(std::get<FileSinkSettings>(job.sink).compression, Compression::snappy);
+  EXPECT_EQ(std::get<FileSinkSettings>(job.sink).path, "/jobs/out");
   EXPECT_EQ(job.state.kafka.brokers, "b:1");
 }
 

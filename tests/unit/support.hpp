@@ -36,6 +36,14 @@ inline Job json_job(std::string_view schema, std::string_view source = "", std::
   return value_of(parse_job({.path = "/jobs/job.toml", .text = text}));
 }
 
+inline Result<Job> hbase_job(std::string_view schema, std::string_view sink, std::string_view url = "hbase://m") {
+  return parse_job(
+      {.path = "/jobs/job.toml",
+       .text = std::format("name = 'job'\n[source]\nbrokers = 'b:1'\ntopics = ['t']\nformat = 'json'\nschema = '{}'\n"
+                           "[sink]\ntype = 'hbase'\nurl = '{}'\ntable = 't'\nfamily = 'f'\n{}\n",
+                           schema, url, sink)});
+}
+
 class TemporaryFolder {
  public:
   TemporaryFolder() { std::filesystem::create_directory(path); }

@@ -35,15 +35,16 @@ void expect_round_trip(const T& value) {
 }
 
 TEST(Wire, KeepsEveryField) {
-  for (const Message& message :
-       std::vector<Message>{Join{1, "name", 2}, Welcome{3, {"path", "text"}, "digest", "cluster", identity},
-                            Refusal{"reason"}, Heartbeat{4, true, {{{5, 6}, 7}}}, Heartbeat{},
-                            Assignment{{8, 9}, 10, {range}, WallTime{11ms}, 12ms, counts}, Cut{{13, 14}},
-                            acknowledgement, Failure{{15, 16}, {Cure::person, "message"}}}) {
+  for (const Message& message : std::vector<Message>{
+           Join{1, "name", 2}, Welcome{3, {"path", "text"}, "digest", "cluster", identity}, Refusal{"reason"},
+           Heartbeat{4, true, {{{5, 6}, 7, "region"}}}, Heartbeat{},
+           Assignment{{8, 9}, 10, {range}, WallTime{11ms}, 12ms, Counts{.filtered = 1}, {WallTime{2ms}, WallTime{3ms}}},
+           Acknowledgement{.next_version_ms = WallTime{1ms}}, Cut{{13, 14}}, acknowledgement,
+           Failure{{15, 16}, {Cure::person, "message"}}}) {
     expect_round_trip(message);
   }
   expect_round_trip(state);
-  expect_round_trip(JobState{});
+  expect_round_trip(JobState{.version_ceiling_ms = WallTime{1ms}});
   expect_round_trip(HistoryEntry{"instance", epoch, {jump}});
   expect_round_trip(StagedFile{"staged", "path", 1, 2});
 }

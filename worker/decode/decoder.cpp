@@ -41,8 +41,11 @@ Decoder::Decoder(const Job& job)
       rest_.emplace(field);
     }
   }
+  const auto* table = std::get_if<HBaseSinkSettings>(&job.sink);
+  keeps_tombstones_ = table != nullptr && table->tombstones_delete;
+  const bool takes_any_bytes = table != nullptr || std::get<FileSinkSettings>(job.sink).format == FileFormat::text;
   format_ = job.source.format == SourceFormat::json ? make_json_format(job.source, row_, rest_ ? &*rest_ : nullptr)
-                                                    : make_text_format(row_, job.sink.format != FileFormat::text);
+                                                    : make_text_format(row_, !takes_any_bytes);
 }
 
 Batch Decoder::decode(const kafka::Records& records, std::span<const Range> ranges, std::uint32_t& next,
@@ -52,8 +55,13 @@ Batch Decoder::decode(const kafka::Records& records, std::span<const Range> rang
   origins_.clear();
   for (std::int64_t cells = 0; next < records.size() && cells < batch_cells_max; ++next) {
     const kafka::NullableBytes value = records.value(next);
-    if (!value) continue;
-    if (value->size() > record_bytes_max) [[unlikely]] {
+    if (!value) {
+      if (!keeps_tombstones_) continue;
+      row_.append_null();
+      if (rest_) rest_->append_null();
+      origins_.push_back(next);
+      cells += row_.null_cells();
+    } else if (value->size() > record_bytes_max) [[unlikely]] {
       rejects.emplace_back(next, std::format("the value has {}, above the limit of {}",
                                              show_count(std::ssize(*value), "byte"), show_size(record_bytes_max)));
     } else if (format_->decode(*value)) [[likely]] {
@@ -71,7 +79,8 @@ Batch Decoder::decode(const kafka::Records& records, std::span<const Range> rang
     columns.push_back(column.to_array());
   }
   return {.rows = arrow::RecordBatch::Make(schema_, row_.size(), std::move(columns)),
-          .origins = {origins_.data(), origins_.size()}};
+          .origins = {origins_.data(), origins_.size()},
+          .records = &records};
 }
 
 void Decoder::fill(Column& column, RecordColumn which, const kafka::Records& records, std::span<const Range> ranges) {

@@ -20,7 +20,8 @@ class Decoder : public Pinned {
   explicit Decoder(const Job& job);
 
   /// Decodes from the record at `next` on, and moves `next` past those that it took: all, unless their columns grow
-  /// large. Tombstones make no row. `ranges` are those that the records refer to.
+  /// large. A tombstone makes no row or, if the sink deletes, one of nulls. `ranges` are those that the records refer
+  /// to.
   Batch decode(const kafka::Records& records, std::span<const Range> ranges, std::uint32_t& next, Rejects& rejects);
 
   /// Since the last call.
@@ -35,6 +36,7 @@ class Decoder : public Pinned {
   std::optional<Column> rest_;
   std::vector<std::pair<RecordColumn, Column>> record_columns_;
   std::unique_ptr<ValueFormat> format_;
+  bool keeps_tombstones_ = false;
   Buffer<std::uint32_t> origins_;
 };
 

@@ -37,7 +37,7 @@ class ValueFormat : public Pinned {
 
 /// With `rest`, unknown fields are appended there.
 std::unique_ptr<ValueFormat> make_json_format(const SourceSettings& settings, Column& row, Column* rest);
-/// Bytes that are not UTF-8 would make a Parquet or JSON file unreadable, but do no harm to a text file.
+/// Bytes that are not UTF-8 would make a Parquet or JSON file unreadable, but do no harm to a text file or a cell.
 std::unique_ptr<ValueFormat> make_text_format(Column& row, bool needs_utf8);
 
 }  // namespace penstock::worker

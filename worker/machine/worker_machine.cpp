@@ -21,12 +21,17 @@ Effects WorkerMachine::handle(const Event& event, SteadyTime now) {
   if (is_finished_) return {};
   now_ = now;
   std::visit([this](const auto& each) { on(each); }, event);
-  if (is_draining_ && !is_busy()) finish({});
+  // A drain does not wait for a sink that is held up. Its records stay in Kafka.
+  const auto is_flushing = [](const Slot& slot) { return slot.is_running && slot.waiting_for.empty(); };
+  if (is_draining_ && std::ranges::none_of(slots_, is_flushing)) finish({});
   return std::exchange(effects_, {});
 }
 
 void WorkerMachine::on(const Tick& tick) {
-  for (auto [slot, offsets_read] : std::views::zip(slots_, tick.offsets_read)) slot.offsets_read = offsets_read;
+  for (auto [slot, progress] : std::views::zip(slots_, tick.progress)) {
+    slot.offsets_read = progress.offsets_read;
+    slot.waiting_for = progress.waiting_for;
+  }
   if (now_ - heartbeat_sent_at_ >= (is_busy() ? busy_heartbeat_interval : idle_heartbeat_interval)) send_heartbeat();
 }
 
@@ -132,7 +137,9 @@ void WorkerMachine::send_heartbeat() {
   heartbeat_sent_at_ = now_;
   Heartbeat heartbeat{.ready_for = is_ready_ ? term_ : 0, .draining = is_draining_};
   for (const Slot& slot : slots_) {
-    if (slot.is_running) heartbeat.running.push_back({.attempt = slot.attempt, .offsets_read = slot.offsets_read});
+    if (slot.is_running)
+      heartbeat.running.push_back(
+          {.attempt = slot.attempt, .offsets_read = slot.offsets_read, .waiting_for = slot.waiting_for});
   }
   effects_.emplace_back(Send{*leader_, std::move(heartbeat)});
 }

@@ -45,8 +45,8 @@ using Effect = std::variant<Send, Prepare, StartAttempt, CutAttempt, AbandonAtte
 using Effects = std::vector<Effect>;
 
 struct Tick {
-  /// For each slot, how far its attempt has come.
-  std::vector<Offset> offsets_read;
+  /// For each slot, how far its attempt has come. The machine knows which attempt that is.
+  std::vector<AttemptProgress> progress;
 };
 
 struct Drain {};
@@ -90,6 +90,7 @@ class WorkerMachine {
     AttemptId attempt;
     bool is_running = false;
     Offset offsets_read = 0;
+    std::string waiting_for;
     /// Kept in case the leader did not get it.
     std::optional<Message> outcome;
   };

@@ -8,6 +8,7 @@
 #include "common/base/utility.hpp"
 #include "common/job/job.hpp"
 #include "worker/batch/batch.hpp"
+#include "worker/sink/attempt_control.hpp"
 
 namespace penstock::worker {
 
@@ -21,16 +22,16 @@ enum class Appetite : std::uint8_t {
 class Sink : public Pinned {
  public:
   /// Touches nothing: an attempt without rows costs nothing.
-  virtual void begin(const Assignment& assignment) = 0;
+  virtual void begin(const Assignment& assignment, AttemptControl& control) = 0;
   /// A row that the sink cannot hold goes to `rejects`.
   virtual Result<> write(const Batch& batch, Rejects& rejects) = 0;
   virtual Appetite appetite() const = 0;
   /// Makes all that was written durable, and ends the attempt.
   virtual Result<std::vector<Output>> flush() = 0;
+  /// After `flush`: where the unused part of the attempt's window of versions begins.
+  virtual WallTime next_version() const { return {}; }
   /// Ends an attempt that will not be acknowledged.
   virtual void abandon() = 0;
 };
-
-std::unique_ptr<Sink> make_sink(const Job& job, const std::string& instance, std::size_t memory_bytes);
 
 }  // namespace penstock::worker

@@ -13,7 +13,8 @@ Batch Transform::apply(const Batch& input) const {
   arrow::ArrayDataVector columns;
   for (const int source : sources_) columns.push_back(input.rows->column_data(source));
   return {.rows = arrow::RecordBatch::Make(schema_, input.rows->num_rows(), std::move(columns)),
-          .origins = input.origins};
+          .origins = input.origins,
+          .records = input.records};
 }
 
 }  // namespace penstock::worker

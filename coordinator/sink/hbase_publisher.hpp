@@ -1,0 +1,27 @@
+// The coordinator's half of the HBase sink. Cells are visible once written, so it only sees to the table.
+#pragma once
+
+#include "coordinator/sink/publisher.hpp"
+
+namespace penstock::coordinator {
+
+class HBasePublisher final : public Publisher {
+ public:
+  explicit HBasePublisher(HBaseSinkSettings settings) : settings_(std::move(settings)) {}
+
+  bool needs_versions() const override { return true; }
+  Result<> check(bool is_first_run) override;
+  Result<> prepare() override;
+
+  Result<std::optional<std::string>> find_earlier_output() override { return std::nullopt; }
+  Result<std::vector<std::string>> find_lost(std::span<const Output> /*outputs*/) override { return {}; }
+  Result<std::vector<std::string>> publish(std::span<const Output> /*outputs*/) override { return {}; }
+  Result<> sweep(const std::string& /*instance*/, AttemptId /*below*/) override { return {}; }
+
+ private:
+  Result<> make_table_fit() const;
+
+  HBaseSinkSettings settings_;
+};
+
+}  // namespace penstock::coordinator

@@ -1,0 +1,31 @@
+"""Kills and freezes the processes of a cluster."""
+
+import time
+
+from broker import free_port
+
+
+def torment(job, rng, faults):
+    """Starts two coordinators and two workers, and leaves them running."""
+    ports = [job.port, free_port()]
+    starters = [lambda port=port: job.coordinator(port=port) for port in ports] + [lambda: job.worker(ports=ports)] * 2
+    processes = [start() for start in starters]
+    processes[-1].wait_for_log("following the leader")
+    frozen = {}
+    for _ in range(faults):
+        time.sleep(rng.uniform(0, 2))
+        for index in [index for index, until in frozen.items() if until < time.monotonic()]:
+            processes[index].thaw()
+            del frozen[index]
+        assert all(process.is_running() for process in processes)
+        # A coordinator takes seconds to replace, so more of those faults would leave no time to work.
+        [victim] = rng.choices(range(4), weights=[1, 1, 6, 6])
+        if rng.random() < 0.15:
+            processes[victim].freeze()
+            frozen[victim] = time.monotonic() + rng.uniform(1, 9)
+        else:
+            processes[victim].kill()
+            processes[victim] = starters[victim]()
+    assert job.status()["epoch"] > faults, "the job worked between the faults"
+    for process in processes:
+        process.thaw()

@@ -1,0 +1,48 @@
+#include "worker/sink/hbase/partition_task.hpp"
+
+namespace penstock::worker {
+namespace {
+
+/// Then the partition has moved or gone quiet. A gateway would close the connection after a minute anyway.
+constexpr Duration idle_time_max = 50s;
+
+}  // namespace
+
+PartitionTask::PartitionTask(const HBaseSinkSettings& settings, std::size_t call_bytes)
+    : writer_(
+          settings, [&](hbase::Patience patience) { return hbase::connect(settings, std::move(patience)); },
+          {.now = steady_now,
+           .carry_on =
+               [this](std::string_view obstacle) {
+                 obstacle_.set(obstacle);
+                 return !is_stopped_;
+               },
+           .seed = std::random_device()()},
+          call_bytes) {}
+
+void PartitionTask::start_flush(hbase::Versions versions) {
+  INVARIANT(!flush_.valid());
+  if (buffer_.empty()) return;
+  std::packaged_task<Result<>()> flush([this, versions, rows = std::exchange(buffer_, RowBuffer())]() mutable {
+    const Result<> outcome = writer_.write(rows.take_sorted(), versions);
+    obstacle_.set("");
+    lane_.when_idle_for(idle_time_max, [this] { writer_.disconnect(); });
+    return outcome;
+  });
+  flush_ = flush.get_future();
+  lane_.post(std::move(flush));
+}
+
+std::optional<Result<>> PartitionTask::await_flush(Duration wait) {
+  if (!flush_.valid()) return Result<>();
+  if (flush_.wait_for(wait) != std::future_status::ready) return std::nullopt;
+  return flush_.get();
+}
+
+void PartitionTask::abandon() {
+  buffer_ = RowBuffer();
+  if (flush_.valid()) std::ignore = flush_.get();
+  is_stopped_ = false;
+}
+
+}  // namespace penstock::worker
