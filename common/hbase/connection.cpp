@@ -19,7 +19,8 @@ std::unexpected<Error> fail_with(std::string_view class_name, std::string_view d
                                     : printable(line.substr(0, length_max / 2)) + "..." +
                                           printable(line.substr(line.size() - (length_max / 2)));
   if (class_name.ends_with("AccessDeniedException") || line.contains("security.AccessDeniedException")) {
-    return fail(Cure::person, "HBase denies access; grant the right, or name another user in HADOOP_USER_NAME: {}",
+    return fail(Cure::person,
+                "HBase denies access; grant the rights RWC on the table, or name another user in HADOOP_USER_NAME: {}",
                 text);
   }
   return fail(Cure::retry, "{}", text);

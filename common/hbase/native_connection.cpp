@@ -1,5 +1,6 @@
 // HBase's own RPC. Masters tell where hbase:meta is, meta tells where a region is, and writes go straight there.
 #include <ranges>
+#include <set>
 #include <thread>
 
 #include "common/base/text.hpp"
@@ -100,12 +101,14 @@ class NativeConnection final : public Connection {
 
   Result<> send(CallId call, std::span<const Slice> slices, Versions versions) override {
     const Link link = TRY(link_to(slices[0].region->server));
+    written_servers_.insert(slices[0].region->server);
     std::vector<int> action_counts = multi_.build(slices, versions);
     writes_[call] = {link, link->send("Multi", multi_.request(), multi_.cells()), std::move(action_counts)};
     return {};
   }
 
   std::vector<Reply> receive(Duration wait) override {
+    std::erase_if(links_, [&](const auto& each) { return !written_servers_.contains(each.first); });
     std::vector<int> sockets;
     for (const Write& write : writes_ | std::views::values) {
       sockets.push_back(write.link->socket());
@@ -116,9 +119,11 @@ class NativeConnection final : public Connection {
     for (const auto& [call, write] : writes_) {
       write.link->read();
       if (!write.link->has_answer(write.ticket)) continue;
-      const auto answer = write.link->take_answer(write.ticket, response_);
+      google::protobuf::Arena arena;
+      rpc::MultiResponse& response = *google::protobuf::Arena::Create<rpc::MultiResponse>(&arena);
+      const auto answer = write.link->take_answer(write.ticket, response);
       replies.emplace_back(call,
-                           answer ? outcomes_of(response_, write.action_counts)
+                           answer ? outcomes_of(response, write.action_counts)
                                   : std::vector<Result<>>(write.action_counts.size(), std::unexpected(answer.error())));
     }
     for (const Reply& reply : replies) writes_.erase(reply.call);
@@ -128,6 +133,7 @@ class NativeConnection final : public Connection {
   void close() override {
     writes_.clear();
     links_.clear();
+    written_servers_.clear();
     meta_server_.reset();
   }
 
@@ -221,11 +227,12 @@ class NativeConnection final : public Connection {
   /// The address that answered last.
   std::size_t registry_ = 0;
   std::optional<std::string> meta_server_;
-  /// To region servers. Those to masters are closed after each use.
+  /// To region servers. One that only serves hbase:meta is closed after the look-ups, and those to masters after each
+  /// use.
   std::map<std::string, Link> links_;
+  std::set<std::string> written_servers_;
   std::map<CallId, Write> writes_;
   MultiBuilder multi_{settings_};
-  rpc::MultiResponse response_;
 };
 
 }  // namespace

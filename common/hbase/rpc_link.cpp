@@ -110,6 +110,8 @@ Result<> RpcLink::read_frames() {
     if (rest.size() == input_.size()) continue;
     std::memmove(input_.data(), rest.begin(), rest.size());
     input_.resize(rest.size());
+    // That also frees what a large answer took.
+    if (input_.empty()) input_.clear();
   }
 }
 

@@ -69,6 +69,11 @@ Result<> check_fit(const Table& table, const HBaseSinkSettings& settings) {
   return {};
 }
 
+Result<> check_usable(const std::optional<Table>& table, const HBaseSinkSettings& settings) {
+  TRY(check_present(table, settings));
+  return check_fit(*table, settings);
+}
+
 Result<> create_missing(Connection& connection, const std::optional<Table>& table, const HBaseSinkSettings& settings) {
   // Also for a job that does not delete, since it may later.
   const Properties properties{{purge_key, std::to_string(usual_purge_delay.count())}};

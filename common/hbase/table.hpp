@@ -10,6 +10,9 @@ Result<> check_present(const std::optional<Table>& table, const HBaseSinkSetting
 /// Whether a late write can do no harm in those families that exist, and the table is enabled.
 Result<> check_fit(const Table& table, const HBaseSinkSettings& settings);
 
+/// Both.
+Result<> check_usable(const std::optional<Table>& table, const HBaseSinkSettings& settings);
+
 /// Creates the namespace, the table and the families, as far as `table` lacks them.
 Result<> create_missing(Connection& connection, const std::optional<Table>& table, const HBaseSinkSettings& settings);
 

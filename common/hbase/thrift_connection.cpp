@@ -88,16 +88,14 @@ class ThriftConnection final : public Connection {
   Result<> send(CallId call, std::span<const Slice> slices, Versions versions) override {
     TRY(open());
     deletes_.clear();
-    std::size_t put_count = 0;
+    puts_.clear();
     for (const Slice& slice : slices) {
       for (const Row& row : slice.rows) {
         row.unpack(cells_);
         add_delete(row, versions.of_deletes());
-        if (put_count == puts_.size()) puts_.emplace_back();
-        put_count += fill_put(puts_[put_count], row, versions.of_puts()) ? 1 : 0;
+        add_put(row, versions.of_puts());
       }
     }
-    puts_.resize(put_count);
     write_ = {.call = call, .outcomes = std::vector<Result<>>(slices.size())};
     return send_next_half().transform_error([&](Error error) {
       close();
@@ -124,7 +122,7 @@ class ThriftConnection final : public Connection {
   void close() override {
     link_.reset();
     write_.reset();
-    puts_ = {};
+    puts_.clear();
   }
 
  private:
@@ -181,11 +179,11 @@ class ThriftConnection final : public Connection {
     if (!columns.empty()) added.__set_columns(columns);
   }
 
-  /// Returns whether the row has any cell to put.
-  bool fill_put(gateway::TPut& put, const Row& row, std::int64_t timestamp) {
+  void add_put(const Row& row, std::int64_t timestamp) {
+    gateway::TPut& put = puts_.emplace_back();
     put.row = row.key();
     put.timestamp = timestamp;
-    put.columnValues.clear();
+    put.columnValues.reserve(cells_.size());
     for (const Cell& cell : cells_) {
       if (cell.is_delete) continue;
       gateway::TColumnValue& value = put.columnValues.emplace_back();
@@ -193,7 +191,7 @@ class ThriftConnection final : public Connection {
       value.qualifier = cell.qualifier;
       value.value = cell.value;
     }
-    return !put.columnValues.empty();
+    if (put.columnValues.empty()) puts_.pop_back();
   }
 
   const HBaseSinkSettings& settings_;

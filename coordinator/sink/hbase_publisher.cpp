@@ -35,8 +35,7 @@ Result<> HBasePublisher::make_table_fit() const {
     TRY(hbase::create_missing(*connection, table, settings_));
     table = TRY(connection->describe());
   }
-  TRY(hbase::check_present(table, settings_));
-  return hbase::check_fit(*table, settings_);
+  return hbase::check_usable(table, settings_);
 }
 
 }  // namespace penstock::coordinator

@@ -1,10 +1,11 @@
 """Penstock beside its peers: the same topic, the same machine, one run, every output checked.
 
 Each runner drains a small topic and a ten times larger one. The steady figures are the difference between the two runs,
-so they leave out start-up and most JIT warm-up. CPU and memory are the runner's own, not the broker's.
+so they leave out start-up and most JIT warm-up. CPU and memory are the runner's own, not the servers'.
 """
 
 import argparse
+import json
 import os
 import statistics
 import subprocess
@@ -15,13 +16,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import latency
+import tables
 from runners import command
 from topics import CACHE, Topic, digest_of_files, filled_topic
 
 RUNNERS = {
     "parquet": ["spark", "flink", "clickhouse", "arrow_rs", "penstock"],
     "text": ["spark", "flink", "clickhouse", "penstock"],
+    "hbase": ["spark", "penstock", "penstock_thrift"],
 }
+RECORDS = {"parquet": 10_000_000, "text": 10_000_000, "hbase": 4_000_000}
 
 
 @dataclass
@@ -50,7 +54,22 @@ def visible_files(out: Path) -> list[str]:
     return [str(path) for path in files if not any(part[0] in "._" for part in path.relative_to(out).parts)]
 
 
+def run_into_table(runner: str, topic: Topic, cores: int) -> Cost:
+    expected = dict(json.loads(topic.digests["hbase"]))
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder, tables.new_table() as table:
+        cost = measure(command(runner, "hbase", topic, Path(folder, table), cores), Path(folder))
+        with tables.connection() as hbase:
+            found = tables.sessions(hbase, table, list(expected))
+    stale = sum(mine != right for mine, right in zip(found, expected.values(), strict=True))
+    # Spark's BufferedMutator does not keep the order of a row's puts.
+    if None in found or stale > (len(found) / 100 if runner == "spark" else 0):
+        sys.exit(f"bench: {runner} wrote other data than {topic.name} holds")
+    return cost
+
+
 def run(runner: str, workload: str, topic: Topic, cores: int) -> Cost:
+    if workload == "hbase":
+        return run_into_table(runner, topic, cores)
     with tempfile.TemporaryDirectory(dir=CACHE) as name:
         out = Path(name) / "out"
         words = command(runner, workload, topic, out, cores)
@@ -88,8 +107,11 @@ def summary(runs: list[list[Cost]], records: int) -> dict[str, float]:
 
 
 def race(workload: str, args: argparse.Namespace) -> None:
-    runners = args.only.split(",") if args.only else RUNNERS[workload]
-    topics = [filled_topic(records, args.partitions, args.seed) for records in (args.records // 10, args.records)]
+    runners = [runner for runner in RUNNERS[workload] if not args.only or runner in args.only.split(",")]
+    if not runners:
+        sys.exit(f"bench: the runners of {workload} are {', '.join(RUNNERS[workload])}")
+    large = args.records or RECORDS[workload]
+    topics = [filled_topic(records, args.partitions, args.seed) for records in (large // 10, large)]
     runs: dict[str, list[list[Cost]]] = {runner: [] for runner in runners}
     plain_writes = []
     for _ in range(args.rounds):
@@ -97,18 +119,19 @@ def race(workload: str, args: argparse.Namespace) -> None:
             runs[runner].append([run(runner, workload, topic, args.cores) for topic in topics])
             print(f"{runner}: {runs[runner][-1]}", file=sys.stderr)
         plain_writes.append(plain_write_seconds(runs[runners[-1]][-1][-1].written_megabytes))
-    results = {runner: summary(runs[runner], args.records) for runner in runners}
+    results = {runner: summary(runs[runner], large) for runner in runners}
     print(f"{workload:16}" + "".join(f"{title:>15}" for title in results[runners[0]]))
     for runner, figures in results.items():
         print(f"{runner:16}" + "".join(f"{figure:>15,}" for figure in figures.values()))
-    print(f"A plain synced write of the large run's bytes takes {statistics.median(plain_writes):.2f} s.", flush=True)
+    if workload != "hbase":
+        print(f"A plain synced write of the large run's bytes takes {statistics.median(plain_writes):.2f} s.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("workloads", nargs="*", choices=[*RUNNERS, "latency"], help="default: all")
     parser.add_argument("--only", help="runners, with commas")
-    parser.add_argument("--records", type=int, default=10_000_000, help="in the large topic")
+    parser.add_argument("--records", type=int, help="in the large topic (default: 10 million, and 4 for hbase)")
     parser.add_argument("--partitions", type=int, default=8)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cores", type=int, default=os.cpu_count())

@@ -1,4 +1,4 @@
-"""The command that has Penstock, or a peer, drain a topic into a folder."""
+"""The command that has Penstock, or a peer, drain a topic into a folder or a table."""
 
 import shutil
 import subprocess
@@ -7,7 +7,8 @@ import sysconfig
 import uuid
 from pathlib import Path
 
-from topics import BROKERS, CACHE, HERE, Topic
+from tables import URLS
+from topics import BROKERS, CACHE, HERE, SHIFT, Topic
 
 PROGRAM = HERE.parents[1] / "build/bin/penstock"
 PEERS = HERE / "peers"
@@ -44,36 +45,48 @@ def arrow_rs() -> str:
     return str(program)
 
 
-def job_file(workload: str, topic: Topic, out: Path, more: str = "") -> str:
+def job_file(workload: str, topic: str, out: Path, more: str = "", url: str = "") -> str:
+    """For HBase, the last part of `out` names the table."""
     source, time = ('"text"', "_now") if workload == "text" else (f'"json"\nschema = "{SCHEMA}"', "ts")
+    sink = f"""type = "files"
+path = "{out}"
+format = "{workload}"
+timezone = "UTC"
+partition_by = "dt={{{time}:%Y%m%d}}/hour={{{time}:%H}}\""""
+    if workload == "hbase":
+        source = '"json"\nschema = "key STRING, realtime MAP<STRING,STRING>"'
+        sink = f"""type = "hbase"
+url = "{url}"
+table = "{out.name}"
+row_key = "{{key}}"
+family = "data"
+columns = ["realtime.*"]"""
     job = out.with_suffix(".toml")
     job.write_text(f"""name = "race-{uuid.uuid4().hex[:12]}"
 [source]
 brokers = "{BROKERS}"
-topics = ["{topic.name}"]
+topics = ["{topic}"]
 format = {source}
 [sink]
-type = "files"
-path = "{out}"
-format = "{workload}"
-timezone = "UTC"
-partition_by = "dt={{{time}:%Y%m%d}}/hour={{{time}:%H}}"
+{sink}
 {more}
 """)
     return str(job)
 
 
 def command(runner: str, workload: str, topic: Topic, out: Path, cores: int) -> list[str]:
-    common = [workload, BROKERS, topic.name, str(out), str(cores)]
+    common = [workload, BROKERS, topic.name, out.name if workload == "hbase" else str(out), str(cores)]
     match runner:
         case "spark":
-            return [*java("SparkJob", "spark", f"{sysconfig.get_path('purelib')}/pyspark/jars/*:"), *common]
+            pyspark = f"{sysconfig.get_path('purelib')}/pyspark/jars/*:"
+            return [*java("SparkJob", "spark", pyspark), *common, str(2181 + SHIFT)]
         case "flink":
             return [*java("FlinkJob", "flink"), *common]
         case "clickhouse":
             return [sys.executable, str(PEERS / "clickhouse_job.py"), *common, str(topic.records)]
         case "arrow_rs":
             return [arrow_rs(), *common[1:], str(topic.partitions)]
-        case "penstock":
-            return [str(PROGRAM), "run", job_file(workload, topic, out), "--until-end", "--slots", str(cores)]
+        case "penstock" | "penstock_thrift":
+            job = job_file(workload, topic.name, out, url=URLS[runner])
+            return [str(PROGRAM), "run", job, "--until-end", "--slots", str(cores)]
     sys.exit(f"bench: there is no runner named {runner}")

@@ -63,6 +63,12 @@ def send(topic: str, events: Path) -> None:
     producer.flush()
 
 
+def new_topic(name: str, partitions: int) -> str:
+    admin = AdminClient({"bootstrap.servers": BROKERS})
+    admin.create_topics([NewTopic(name, partitions, config={"retention.ms": "-1"})])[name].result()
+    return name
+
+
 def filled_topic(records: int, partitions: int, seed: int) -> Topic:
     """It is filled once, and kept for later runs."""
     name = f"race-{seed}-{records}-{partitions}"
@@ -73,7 +79,7 @@ def filled_topic(records: int, partitions: int, seed: int) -> Topic:
             return Topic(name, records, partitions, json.loads(known.read_text()))
         admin.delete_topics([name])[name].result()  # It was left half filled.
     known.unlink(missing_ok=True)
-    admin.create_topics([NewTopic(name, partitions, config={"retention.ms": "-1"})])[name].result()
+    new_topic(name, partitions)
     with tempfile.NamedTemporaryFile(dir=CACHE) as events:
         generate = [sys.executable, str(HERE / "events.py"), str(records), "--seed", str(seed)]
         subprocess.run(generate, stdout=events, check=True)
@@ -83,6 +89,12 @@ def filled_topic(records: int, partitions: int, seed: int) -> Topic:
         digests = {
             "text": digest(f"SELECT {LINES_DIGEST} FROM {lines}"),
             "parquet": digest(f"SELECT {ROWS_DIGEST.format(millis='ts')} FROM {rows}"),
+            # The last session of one row in two hundred.
+            "hbase": json.dumps(
+                duckdb.execute(
+                    f"SELECT key, arg_max(realtime['session'], seq) FROM {rows} WHERE hash(key) % 200 = 0 GROUP BY key"
+                ).fetchall()
+            ),
         }
     known.write_text(json.dumps(digests))
     return Topic(name, records, partitions, digests)

@@ -75,6 +75,12 @@ TEST(Expression, GivesSparksResults) {
   }
 }
 
+TEST(Expression, TurnsADecimalIntoItsNearestDouble) {
+  std::vector<std::string> records;
+  for (int cents = -999; cents < 1000; ++cents) records.push_back(std::format(R"({{"d":{0}e-2,"x":{0}e-2}})", cents));
+  EXPECT_EQ(evaluate("d = x", records), std::string(records.size(), 'T'));
+}
+
 TEST(Expression, NamesItsMistakes) {
   EXPECT_HOLDS(evaluate("b AND s = 5"),
                "sink.delete_when: cannot compare STRING with INT (text needs 'quotes'), in: s = 5");

@@ -119,7 +119,7 @@ class Writing : public testing::Test {
   TableWriter writer_of(std::size_t call_bytes) {
     const auto note = [this](std::string_view obstacle) {
       obstacles.emplace(obstacle);
-      return true;
+      return table.now < patient_until;
     };
     return {settings,
             [this](const auto&) { return std::make_unique<FakeTable::Link>(table); },
@@ -136,6 +136,7 @@ class Writing : public testing::Test {
 
   HBaseSinkSettings settings{.table = {.name = "t"}, .families = {"f", "g"}};
   FakeTable table;
+  SteadyTime patient_until = SteadyTime::max();
   std::set<std::string> obstacles;
 };
 
@@ -196,9 +197,12 @@ TEST_F(Writing, ABusyRegionGetsFewerAndSmallerCallsAndThenItsFullLoadAgain) {
   EXPECT_EQ(table.sent.rbegin()[1].rows, 2000U);
 }
 
-TEST_F(Writing, ATableThatIsGoneNeedsAPersonAndAnEndlessWaitOnlyANewAttempt) {
+TEST_F(Writing, ATableThatIsGoneNeedsAPersonAndAnyOtherRefusalIsWaitedOut) {
+  patient_until = table.now + 1h;
   table.answer = [](const hbase::Region&) { return fail(Cure::retry, "refused"); };
-  EXPECT_EQ(writer_of(1_MB).write(numbered_rows(1), {}).error(), (Error{Cure::retry, "the region r: refused"}));
+  EXPECT_EQ(writer_of(1_MB).write(numbered_rows(1), {}).error().cure, Cure::retry);
+  EXPECT_GE(table.now, std::exchange(patient_until, SteadyTime::max()));
+  EXPECT_TRUE(obstacles.contains("the region r: refused"));
   table.description->families.erase("g");
   EXPECT_EQ(writer_of(1_MB).write(numbered_rows(1), {}).error().cure, Cure::person);
 }

@@ -60,12 +60,21 @@ Result<Datum> is_in(const Values& arguments) {
   return found;
 }
 
+Result<Datum> cast(const Datum& value, const std::shared_ptr<arrow::DataType>& type) {
+  const auto options = arrow::compute::CastOptions::Unsafe(type);
+  return kernel("cast", {value}, &options);
+}
+
+Result<Datum> widen(const Datum& value, const std::shared_ptr<arrow::DataType>& type) {
+  // Arrow's own way there multiplies, and so may miss the nearest double.
+  const bool goes_by_text = arrow::is_decimal(value.type()->id()) && arrow::is_floating(type->id());
+  return cast(goes_by_text ? TRY(cast(value, arrow::utf8())) : value, type);
+}
+
 Result<Datum> apply(Operation operation, const Values& arguments, const std::shared_ptr<arrow::DataType>& type) {
   switch (operation) {
-    case Operation::widen: {
-      const auto options = arrow::compute::CastOptions::Unsafe(type);
-      return kernel("cast", arguments, &options);
-    }
+    case Operation::widen:
+      return widen(arguments[0], type);
     case Operation::equal:
       return equal(arguments[0], arguments[1]);
     case Operation::null_safe_equal:
@@ -98,8 +107,7 @@ Result<Datum> constant(const std::optional<std::string>& text, const Type& type)
   if (!text) return arrow::MakeNullScalar(arrow_type);
   if (type.is_time()) return checked(arrow::MakeScalar(arrow_type, *parse_number<std::int64_t>(*text)));
   if (type.kind != Kind::decimal) return checked(arrow::Scalar::Parse(arrow_type, *text));
-  const auto options = arrow::compute::CastOptions::Safe(arrow_type);
-  return kernel("cast", {Datum(*text)}, &options);
+  return cast(Datum(*text), arrow_type);
 }
 
 Step step_of(const Expression& expression) {

@@ -21,7 +21,9 @@ constexpr Duration poll_interval = 50ms;
 class HBaseSink final : public Sink {
  public:
   HBaseSink(const HBaseSinkSettings& settings, std::size_t memory_bytes)
-      : settings_(settings), flush_bytes_(memory_bytes / 2), call_bytes_(std::clamp(memory_bytes / 128, 64_KB, 1_MB)) {}
+      : settings_(settings),
+        flush_bytes_max_(memory_bytes / 2),
+        call_bytes_(std::clamp(memory_bytes / 128, 64_KB, 1_MB)) {}
 
   void begin(const Assignment& assignment, AttemptControl& control) override {
     INVARIANT(assignment.versions.end_ms - assignment.versions.begin_ms >= hbase::Versions::span);
@@ -44,6 +46,7 @@ class HBaseSink final : public Sink {
   Result<std::vector<Output>> flush() override {
     if (buffered_bytes() > 0) TRY(start_flush());
     TRY(await_flush());
+    flush_bytes_ = std::min(flush_bytes_max_, 2 * flush_bytes_);
     return {};
   }
 
@@ -53,6 +56,9 @@ class HBaseSink final : public Sink {
     for (PartitionTask& task : tasks_) task.stop();
     for (PartitionTask& task : tasks_) task.abandon();
     control_->waiting_for.set("");
+    // HBase may be so slow that only a smaller flush ends in time.
+    if (wall_now() - unused_.begin_ms >= PartitionTask::age_max - lead_max)
+      flush_bytes_ = std::max(64_KB, flush_bytes_ / 4);
   }
 
  private:
@@ -125,7 +131,8 @@ class HBaseSink final : public Sink {
   }
 
   const HBaseSinkSettings& settings_;
-  std::size_t flush_bytes_;
+  std::size_t flush_bytes_max_;
+  std::size_t flush_bytes_ = flush_bytes_max_;
   std::size_t call_bytes_;
   CellMapper mapper_{settings_};
   std::deque<PartitionTask> tasks_;

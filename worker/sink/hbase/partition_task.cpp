@@ -1,5 +1,7 @@
 #include "worker/sink/hbase/partition_task.hpp"
 
+#include "common/base/units.hpp"
+
 namespace penstock::worker {
 namespace {
 
@@ -15,7 +17,7 @@ PartitionTask::PartitionTask(const HBaseSinkSettings& settings, std::size_t call
            .carry_on =
                [this](std::string_view obstacle) {
                  obstacle_.set(obstacle);
-                 return !is_stopped_;
+                 return !is_stopped_ && wall_now() < expires_at_;
                },
            .seed = std::random_device()()},
           call_bytes) {}
@@ -24,7 +26,12 @@ void PartitionTask::start_flush(hbase::Versions versions) {
   INVARIANT(!flush_.valid());
   if (buffer_.empty()) return;
   std::packaged_task<Result<>()> flush([this, versions, rows = std::exchange(buffer_, RowBuffer())]() mutable {
-    const Result<> outcome = writer_.write(rows.take_sorted(), versions);
+    expires_at_ = versions.first + age_max;
+    Result<> outcome = writer_.write(rows.take_sorted(), versions);
+    if (!outcome && wall_now() >= expires_at_) {
+      outcome = fail(Cure::retry, "by this host's clock, the epoch began over {} ago. {}", show_duration(age_max),
+                     obstacle());
+    }
     obstacle_.set("");
     lane_.when_idle_for(idle_time_max, [this] { writer_.disconnect(); });
     return outcome;

@@ -19,6 +19,10 @@ class PartitionTask : public Pinned {
 
   RowBuffer& buffer() { return buffer_; }
 
+  /// A flush whose timestamps get this old is given up, so that the next attempt has fresh ones. Delete markers and
+  /// cells expire by their timestamps, and a worker that was frozen for so long must send nothing more.
+  static constexpr Duration age_max = 20min;
+
   /// Sends what the buffer holds, in the background. The flush before it must be over.
   void start_flush(hbase::Versions versions);
   /// The outcome of the last flush, once. Empty if it is not over within `wait`.
@@ -36,6 +40,7 @@ class PartitionTask : public Pinned {
   std::atomic<bool> is_stopped_ = false;
   SharedText obstacle_;
   /// The lane's own.
+  WallTime expires_at_;
   TableWriter writer_;
   Lane lane_{"hbase"};
 };

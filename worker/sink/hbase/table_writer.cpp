@@ -18,8 +18,8 @@ constexpr Duration first_pause = 50ms;
 /// A gateway keeps working on a call that we gave up, so each deadline in a row is longer.
 constexpr Duration usual_deadline = 20s;
 constexpr Duration deadline_max = 160s;
-/// After this the attempt is given out again, with timestamps near the clock: delete markers expire by theirs.
-constexpr Duration stall_max = 10min;
+/// A server that does not answer takes seconds to call, and replies must be read meanwhile.
+constexpr Duration turn_time = 100ms;
 /// A shorter wait is no news.
 constexpr Duration report_delay = 1s;
 constexpr Duration table_check_interval = 3s;
@@ -59,7 +59,6 @@ TableWriter::TableWriter(const HBaseSinkSettings& settings, const Connect& conne
 Result<> TableWriter::write(std::vector<hbase::Row> rows, hbase::Versions versions) {
   split_heavy_rows(rows);
   if (!rows.empty()) pieces_ = {Piece{.rows = rows}};
-  progressed_at_ = surroundings_.now();
   const Result<> outcome = deliver(versions);
   if (!calls_.empty()) disconnect();
   pieces_.clear();
@@ -74,20 +73,22 @@ void TableWriter::disconnect() {
 Result<> TableWriter::deliver(hbase::Versions versions) {
   while (!pieces_.empty()) {
     if (!surroundings_.carry_on(obstacle())) return fail(Cure::retry, "the write was abandoned");
-    if (surroundings_.now() - progressed_at_ > stall_max) return fail(Cure::retry, "{}", obstacle());
     // A connection that is full has no room for a question either.
     const auto has_room = [&] { return calls_.size() < connection_->calls_max(); };
     if (should_check_table_ && has_room()) TRY(check_table());
-    for (auto piece = pieces_.begin(); piece != pieces_.end() && has_room(); ++piece) {
+    SteadyTime turn_ends_at = surroundings_.now() + turn_time;
+    const auto has_turn = [&] { return has_room() && surroundings_.now() < turn_ends_at; };
+    for (auto piece = pieces_.begin(); piece != pieces_.end() && has_turn(); ++piece) {
       if (!piece->region && is_ready(*piece)) TRY(place(piece));
     }
-    while (has_room()) {
+    for (turn_ends_at = surroundings_.now() + turn_time; has_turn();) {
       const auto next =
           std::ranges::find_if(pieces_, [&](const Piece& piece) { return piece.region && is_ready(piece); });
       if (next == pieces_.end()) break;
       TRY(send_from(next, versions));
     }
-    for (const hbase::Reply& reply : connection_->receive(has_room() ? time_to_next_call() : 100ms)) TRY(settle(reply));
+    for (const hbase::Reply& reply : connection_->receive(has_room() ? time_to_next_call() : turn_time))
+      TRY(settle(reply));
     TRY(give_up_late_calls());
   }
   return {};
@@ -197,7 +198,6 @@ Result<> TableWriter::settle(const hbase::Reply& reply) {
 }
 
 void TableWriter::succeed(Pieces::iterator piece) {
-  progressed_at_ = surroundings_.now();
   deadline_ = usual_deadline;
   table_fault_.clear();
   piece->rows = piece->rows.subspan(piece->sent);
@@ -248,15 +248,14 @@ Result<> TableWriter::check_table() {
   table_checked_at_ = surroundings_.now();
   table_fault_.clear();
   if (!table) return {};
-  const Result<> fit =
-      hbase::check_present(*table, settings_).and_then([&] { return hbase::check_fit(**table, settings_); });
+  const Result<> fit = hbase::check_usable(*table, settings_);
   if (!fit && fit.error().cure != Cure::retry) return fail(Cure::person, "{}", fit.error().message);
   table_fault_ = fit.error_or(Error{}).message;
   return {};
 }
 
 Duration TableWriter::time_to_next_call() const {
-  Duration wait = 100ms;
+  Duration wait = turn_time;
   for (const Piece& piece : pieces_) {
     if (!piece.call) wait = std::clamp(piece.due_at - surroundings_.now(), 0ms, wait);
   }

@@ -89,7 +89,6 @@ class TableWriter : public Pinned {
   Pieces pieces_;
   std::map<hbase::CallId, Call> calls_;
   hbase::CallId last_call_ = 0;
-  SteadyTime progressed_at_;
   bool should_check_table_ = false;
   SteadyTime table_checked_at_;
   std::string table_fault_;
