@@ -50,7 +50,7 @@ Result<> Coordinator::check_before_election() {
   std::optional<JobState> stored = TRY(services_.log.peek());
   const TopicIds known = stored ? stored->topic_ids : TopicIds();
   if (stored) TRY(check_identity(*stored, candidate_));
-  TRY(services_.sink->check(!stored));
+  TRY(services_.sink->check(stored));
   const Survey survey = TRY(services_.source.survey(known));
   TRY(services_.source.check_topics_exist(known, survey));
   if (survey.topic_ids.empty()) log::warning("no topic matches topic_pattern yet");
@@ -206,7 +206,7 @@ void Coordinator::perform(TakeSurvey survey) {
 
 void Coordinator::perform(PrepareSink /*prepare*/) {
   ask(
-      sink_lane_, [this] { return services_.sink->prepare(); },
+      sink_lane_, [this, state = machine_->state()] { return services_.sink->prepare(state); },
       [this](Result<> outcome) { handle(SinkPrepared{std::move(outcome)}); });
 }
 

@@ -49,7 +49,7 @@ Result<Budget> Budget::of(std::optional<int> slots, std::optional<std::size_t> m
   // A fetch queue can triple for a moment. The rest is for the batch, and for the allocator's slack.
   budget.fetch_queue_bytes = std::min(fetch_queue_bytes_max, per_slot / 16);
   budget.sink_bytes = std::clamp(per_slot / 5, std::min(usual_sink_bytes, per_slot * 2 / 5), sink_bytes_max);
-  budget.row_buffer_bytes = std::min(sink_bytes_max, (per_slot - (slot_bytes_min / 2)) / 2);
+  budget.row_buffer_bytes = std::min(sink_bytes_max, (per_slot - (slot_bytes_min * 3 / 4)) / 2);
   return budget;
 }
 

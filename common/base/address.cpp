@@ -33,7 +33,7 @@ Result<Address> Address::parse(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   const auto port = parse_number<std::uint16_t>(text.substr(colon + 1));
   if (colon == std::string_view::npos || colon == 0 || !port) {
-    return fail(Cure::fix_input, "expected HOST:PORT, such as 127.0.0.1:7420, not '{}'", excerpt(text));
+    return fail(Cure::fix_input, "expected HOST:PORT, with a port up to 65535, not '{}'", excerpt(text));
   }
   const bool is_bracketed = text.starts_with('[') && text[colon - 1] == ']';
   return Address{.host = std::string(is_bracketed ? text.substr(1, colon - 2) : text.substr(0, colon)), .port = *port};

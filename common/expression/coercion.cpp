@@ -80,7 +80,7 @@ Result<Expression> number_literal(std::string_view digits) {
                       .value = std::to_string(*whole)};
   }
   if (!parse_number<double>(digits))
-    return fail(Cure::fix_input, "'{}' is no number that a DOUBLE holds", excerpt(digits));
+    return fail(Cure::fix_input, "'{}' is no number, or is out of range; write one as 7, 1.5 or 1e3", excerpt(digits));
   if (lower_case(digits).contains('e'))
     return Expression{.type = {.kind = Kind::float64}, .value = std::string(digits)};
   const std::size_t point = std::min(digits.size(), digits.find('.'));

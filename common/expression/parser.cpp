@@ -46,7 +46,12 @@ class Parser : SqlScanner {
   Result<Expression> whole() {
     const std::string_view start = rest_;
     Expression parsed = TRY(disjunction());
-    if (!rest_.empty()) return expected("a comparison, IS NULL, IN, AND, OR or the end");
+    if (!rest_.empty()) {
+      return fail(
+          Cure::fix_input,
+          "cannot read on at '{}': there are only whole columns, values, comparisons, IS NULL, IN, NOT, AND and OR",
+          excerpt(rest_));
+    }
     return placed(start, as_boolean(std::move(parsed)));
   }
 
@@ -124,7 +129,11 @@ class Parser : SqlScanner {
       return literal_of({.kind = lower == "date" ? Kind::date : Kind::timestamp}, TRY(string()), scope_.zone);
     }
     if (rest_.starts_with('(')) return fail(Cure::fix_input, "there is no function '{}'", excerpt(name));
-    return scope_.look_up(name);
+    if (lower == "case") return fail(Cure::fix_input, "there is no CASE; use AND and OR");
+    return scope_.look_up(name).transform_error([](Error error) {
+      if (!error.message.ends_with('?')) error.message += " (text needs 'quotes')";
+      return error;
+    });
   }
 
   Result<Expression> number() {

@@ -67,10 +67,14 @@ Result<> GatewayLink::greet(const Patience& patience) {
   }
   std::int32_t type = 0;
   // An older gateway does not know the call, and says so in the right transport.
-  const Result<> answered = run([&](Client& client) { type = client.recv_getThriftServerType(); });
+  std::ignore = run([&](Client& client) { type = client.recv_getThriftServerType(); });
   if (type == 1)
     return fail(Cure::fix_input, "{} serves the older Thrift interface; start it with: hbase thrift2", name_);
-  return is_broken_ ? answered : Result<>();
+  if (!is_broken_) return {};
+  return fail(Cure::retry,
+              "{} hangs up or answers in another protocol; thrift:// needs the port of `hbase thrift2`, usually 9090, "
+              "and a master takes hbase://",
+              name_);
 }
 
 Result<> GatewayLink::check_transport(const Address& address, ThriftTransport tried, const Patience& patience) {
@@ -96,10 +100,10 @@ Result<> GatewayLink::run(const Step& step) {
   } catch (const thrift::TApplicationException& error) {
     const bool is_put = std::string_view(error.what()).ends_with("putMultiple");
     return fail(Cure::retry, "{} reports: {}{}", name_, error.what(),
-                is_put ? " (if its hbase.client.keyvalue.maxsize is below 10 MB, set max_cell_size in [sink])" : "");
+                is_put ? " (max_cell_size in [sink] must not be above its hbase.client.keyvalue.maxsize)" : "");
   } catch (const thrift::TException& error) {
     is_broken_ = true;
-    return fail(Cure::retry, "{} has hung up, or is no gateway: {}", name_, error.what());
+    return fail(Cure::retry, "{} has hung up: {}", name_, error.what());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "common/base/log.hpp"
 #include "common/base/text.hpp"
 
 namespace penstock::hbase {
@@ -74,6 +75,14 @@ Result<> check_usable(const std::optional<Table>& table, const HBaseSinkSettings
   return check_fit(*table, settings);
 }
 
+std::unexpected<Error> fail_for_lost_table(const HBaseSinkSettings& settings) {
+  return fail(
+      Cure::person,
+      "HBase has no table '{}' any more, and what this job wrote there is gone with it. Restore or create it to go "
+      "on from here. To write all that Kafka holds again, run: penstock offsets JOB set earliest",
+      settings.table.text());
+}
+
 Result<> create_missing(Connection& connection, const std::optional<Table>& table, const HBaseSinkSettings& settings) {
   // Also for a job that does not delete, since it may later.
   const Properties properties{{purge_key, std::to_string(usual_purge_delay.count())}};
@@ -82,9 +91,13 @@ Result<> create_missing(Connection& connection, const std::optional<Table>& tabl
     if (!table || !table->families.contains(family)) missing[family] = properties;
   }
   if (table) {
-    for (const std::string& family : missing | std::views::keys) TRY(connection.add_family(family, properties));
+    for (const std::string& family : missing | std::views::keys) {
+      log::warning("adding the column family '{}' to the HBase table '{}'", family, settings.table.text());
+      TRY(connection.add_family(family, properties));
+    }
     return {};
   }
+  log::info("creating the HBase table '{}'", settings.table.text());
   const Result<> created = connection.create_table(missing);
   if (created || !created.error().message.contains("NamespaceNotFoundException")) return created;
   TRY(connection.create_namespace());

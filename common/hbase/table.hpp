@@ -13,6 +13,9 @@ Result<> check_fit(const Table& table, const HBaseSinkSettings& settings);
 /// Both.
 Result<> check_usable(const std::optional<Table>& table, const HBaseSinkSettings& settings);
 
+/// For a table that the job has written to.
+std::unexpected<Error> fail_for_lost_table(const HBaseSinkSettings& settings);
+
 /// Creates the namespace, the table and the families, as far as `table` lacks them.
 Result<> create_missing(Connection& connection, const std::optional<Table>& table, const HBaseSinkSettings& settings);
 

@@ -40,6 +40,10 @@ class CellSources {
       for (int column = 0; column < columns_.selected_count; ++column) TRY(add_column(column, family));
       return {};
     }
+    if (item.find_first_of(". ") != std::string_view::npos && !find_field(columns_.output, item)) {
+      return fail(Cure::fix_input, "expected a whole column, not '{}'; to rename one, use select in [transform]",
+                  excerpt(item));
+    }
     const int column = TRY(sink_column(columns_, item));
     if (const Type& type = columns_.output[column].type; asks_to_spread && !spreads(type)) {
       return fail(Cure::fix_input, "'{}' is {}; only a MAP or STRUCT spreads into cells", item,

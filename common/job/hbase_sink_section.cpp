@@ -57,7 +57,7 @@ Result<TableName> parse_table_name(std::string_view text) {
 }
 
 /// As in HBase's shell, `\xNN` stands for a byte.
-Result<std::string> parse_split_key(std::string_view text) {
+Result<std::string> unescape_bytes(std::string_view text) {
   std::string key;
   for (; !text.empty(); text.remove_prefix(text.starts_with("\\x") ? 4 : 1)) {
     auto byte = static_cast<std::uint8_t>(text[0]);
@@ -67,6 +67,11 @@ Result<std::string> parse_split_key(std::string_view text) {
     }
     key += static_cast<char>(byte);
   }
+  return key;
+}
+
+Result<std::string> parse_split_key(std::string_view text) {
+  std::string key = TRY(unescape_bytes(text));
   if (key.empty() || key.size() > 1_KB) return fail(Cure::fix_input, "expected a row key of 1 to 1,024 bytes");
   return key;
 }
@@ -76,6 +81,8 @@ Result<> read_creation(const Setting& sink, HBaseSinkSettings& settings) {
   const Setting keys = sink["split_keys"];
   if (!keys) return {};
   if (!settings.may_create) return keys.mistake("this is only for a table that the job creates; set create = true");
+  if (!keys.is_list_of_strings())
+    return keys.mistake(R"(expected a list of row keys in quotes, such as ["4", "8", "c"])");
   for (const Setting& key : keys.elements()) settings.split_keys.push_back(TRY(key.parsed(parse_split_key)));
   std::ranges::sort(settings.split_keys);
   if (std::ranges::adjacent_find(settings.split_keys) != settings.split_keys.end())
@@ -91,6 +98,8 @@ Result<Template> parse_row_key(std::string_view text, TransformSettings& columns
   if (std::ranges::any_of(key.placeholders, [](const Placeholder& each) { return !each.column; })) {
     return fail(Cure::fix_input, "with _now, a record that is read again would make a second row; use _timestamp");
   }
+  for (Placeholder& placeholder : key.placeholders) placeholder.prefix = TRY(unescape_bytes(placeholder.prefix));
+  key.suffix = TRY(unescape_bytes(key.suffix));
   return key;
 }
 

@@ -51,6 +51,10 @@ Result<Setting> Setting::parse(const JobFile& file) {
 Setting::operator bool() const { return node_->value != nullptr; }
 bool Setting::is_table() const { return *this && node_->value->is_table(); }
 
+bool Setting::is_list_of_strings() const {
+  return *this && node_->value->is_array() && std::ranges::all_of(*node_->value->as_array(), &toml::node::is_string);
+}
+
 std::filesystem::path Setting::folder() const {
   return std::filesystem::path(*node_->root->source().path).parent_path();
 }

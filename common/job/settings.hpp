@@ -20,6 +20,7 @@ class Setting {
 
   explicit operator bool() const;
   bool is_table() const;
+  bool is_list_of_strings() const;
   const std::string& key() const { return key_; }
   std::filesystem::path folder() const;
 

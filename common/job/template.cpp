@@ -44,8 +44,10 @@ Result<Placeholder> parse_placeholder(std::string_view inside, TransformSettings
   }
   if (colon != std::string_view::npos) {
     if (!type.is_time()) {
-      return fail(Cure::fix_input, "'{}' is {}, so it takes no time format; declare it TIMESTAMP in the schema", name,
-                  to_string(type));
+      return fail(
+          Cure::fix_input,
+          "'{}' is {}, so it takes no time format, and there is no other; if it is a time, declare it TIMESTAMP", name,
+          to_string(type));
     }
     const std::string_view format = inside.substr(colon + 1);
     placeholder.time_step = TRY(time_step(format));

@@ -333,7 +333,7 @@ std::string JobMachine::obstacle() const {
 void JobMachine::report_obstacle() {
   const std::string current = obstacle();
   if (current.empty()) {
-    if (!std::exchange(obstacle_, "").empty()) effects_.emplace_back(Note{.text = "the wait is over"});
+    if (!std::exchange(obstacle_, "").empty() && !ending_) effects_.emplace_back(Note{.text = "the wait is over"});
     report_at_.reset();
   } else if (!report_at_) {
     report_at_ = now_.steady + obstacle_delay;

@@ -87,7 +87,9 @@ Result<> Ledger::on_published(const Result<>& outcome, SteadyTime now, Effects& 
   INVARIANT(is_publishing_ && state_.unpublished);
   is_publishing_ = false;
   if (outcome) {
-    effects.emplace_back(Note{.text = summary(*state_.unpublished)});
+    const Counts counts = state_.unpublished->counts();
+    effects.emplace_back(
+        Note{counts.filtered > counts.rows ? log::Level::warning : log::Level::info, summary(*state_.unpublished)});
     mark_by_ = now + mark_delay;
     visible_ = offsets_of(state_.positions);
     publish_failures_ = 0;

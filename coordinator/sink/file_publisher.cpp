@@ -22,9 +22,9 @@ std::string describe_loss(const StagedFile& file) {
 
 }  // namespace
 
-Result<> FilePublisher::check(bool is_first_run) {
+Result<> FilePublisher::check(const std::optional<JobState>& stored) {
   // A path that has worked before is waited for.
-  const Result<> writable = is_first_run ? store_->check_writable() : Result<>();
+  const Result<> writable = stored ? Result<>() : store_->check_writable();
   if (!writable) return fail(Cure::fix_input, "sink.path: {}", writable.error().message);
   return {};
 }

@@ -11,7 +11,7 @@ class FilePublisher final : public Publisher {
   FilePublisher(std::string job_name, std::unique_ptr<Store> store)
       : job_name_(std::move(job_name)), store_(std::move(store)) {}
 
-  Result<> check(bool is_first_run) override;
+  Result<> check(const std::optional<JobState>& stored) override;
   Result<std::optional<std::string>> find_earlier_output() override;
   Result<std::vector<std::string>> find_lost(std::span<const Output> outputs) override;
   Result<std::vector<std::string>> publish(std::span<const Output> outputs) override;

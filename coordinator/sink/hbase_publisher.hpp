@@ -10,8 +10,8 @@ class HBasePublisher final : public Publisher {
   explicit HBasePublisher(HBaseSinkSettings settings) : settings_(std::move(settings)) {}
 
   bool needs_versions() const override { return true; }
-  Result<> check(bool is_first_run) override;
-  Result<> prepare() override;
+  Result<> check(const std::optional<JobState>& stored) override;
+  Result<> prepare(const JobState& state) override;
 
   Result<std::optional<std::string>> find_earlier_output() override { return std::nullopt; }
   Result<std::vector<std::string>> find_lost(std::span<const Output> /*outputs*/) override { return {}; }
@@ -19,7 +19,7 @@ class HBasePublisher final : public Publisher {
   Result<> sweep(const std::string& /*instance*/, AttemptId /*below*/) override { return {}; }
 
  private:
-  Result<> make_table_fit() const;
+  Result<> make_table_fit(const JobState& state) const;
 
   HBaseSinkSettings settings_;
 };

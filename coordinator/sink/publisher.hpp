@@ -17,9 +17,9 @@ class Publisher : public Pinned {
   /// Whether its attempts need a window of versions.
   virtual bool needs_versions() const { return false; }
   /// Fails for what waiting will not cure. Writes nothing.
-  virtual Result<> check(bool is_first_run) = 0;
+  virtual Result<> check(const std::optional<JobState>& stored) = 0;
   /// Makes the sink fit to be written. Safe to repeat.
-  virtual Result<> prepare() { return {}; }
+  virtual Result<> prepare(const JobState& /*state*/) { return {}; }
   /// Names something that a job of this name wrote before.
   virtual Result<std::optional<std::string>> find_earlier_output() = 0;
 

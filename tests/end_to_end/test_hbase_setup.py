@@ -98,6 +98,11 @@ def test_a_disabled_table_is_waited_for_and_a_dropped_one_stops_the_job(kafka, h
     assert f"no table '{table.name}'" in process.log
     assert job.committed() == [1]
 
+    assert "set earliest" in job.edit(sink={"create": True}).run(code=3)
+    job.call("offsets", "set", "earliest")
+    job.run()
+    assert table.rows() == {"a": {"data:v": "1"}}
+
 
 def test_only_a_partition_with_records_has_a_connection_and_keeps_it(kafka, hbase, transport, table_job):
     topic = kafka.topic(100)

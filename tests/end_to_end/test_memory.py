@@ -77,3 +77,17 @@ def test_a_backlog_of_gigabytes_commits_as_it_goes(kafka, new_job):
     assert job.peak_megabytes(*SMALL) <= 256
     assert job.status()["epoch"] > 1
     assert job.select("count(*), count(DISTINCT seq)") == [(3_000_000, 3_000_000)]
+
+
+@pytest.mark.parametrize(
+    ("count", "slots", "megabytes"), [(100_000, 1, 96), pytest.param(600_000, 2, 256, marks=pytest.mark.long)]
+)
+def test_a_backlog_of_distinct_rows_for_hbase(kafka, hbase, transport, table_job, count, slots, megabytes):
+    padding = "x" * 1000
+    values = (f'{{"key":"{number * 7919 % count:06}","realtime":{{"v":"{padding}"}}}}' for number in range(count))
+    topic = kafka.topic(20).send(values, producer=kafka.producer(compression_type="lz4"))
+    job = table_job(topic, hbase.table().create(), transport)
+    assert job.peak_megabytes("--slots", str(slots), "--memory", f"{megabytes}MB") <= megabytes
+    assert job.status()["rows"] == count
+    keys_only = hbase.idl.TScan(filterString=b"KeyOnlyFilter()")
+    assert len(hbase.call("getScannerResults", job.table.name.encode(), keys_only, 2 * count)) == count

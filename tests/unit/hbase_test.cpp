@@ -216,9 +216,11 @@ TEST(RowBuffer, HoldsAHotRowOnce) {
 
 TEST(HBaseJobFile, ReadsAddressesAndNamesItsMistakes) {
   constexpr std::string_view schema = "k STRING, n INT, ts TIMESTAMP, m MAP<STRING,STRING>, s STRUCT<k: STRING>";
-  const Job job = value_of(hbase_job(schema, "row_key = '{k}'\ncolumns = ['m.*']", "thrift://a, thrift://[::1]:1/"));
+  const Job job =
+      value_of(hbase_job(schema, "row_key = '{k}\\x00'\ncolumns = ['m.*']", "thrift://a, thrift://[::1]:1/"));
   const std::vector<Address>& addresses = std::get<HBaseSinkSettings>(job.sink).addresses;
   EXPECT_EQ(to_string(addresses.at(0)) + ' ' + to_string(addresses.at(1)), "a:9090 [::1]:1");
+  EXPECT_EQ(std::get<HBaseSinkSettings>(job.sink).row_key.suffix, std::string(1, '\0'));
   EXPECT_EQ(job.trigger.interval, 1s);
 
   const auto mistake = [&](std::string_view lines, std::string_view key = "{k}") {
@@ -232,6 +234,8 @@ TEST(HBaseJobFile, ReadsAddressesAndNamesItsMistakes) {
   EXPECT_HOLDS(mistake("columns = ['m']\ntombstones = 'delete'"), "only its Kafka key");
   EXPECT_HOLDS(mistake("split_keys = ['4']"), "set create = true");
   EXPECT_HOLDS(mistake("create = true\nsplit_keys = ['\\x4']"), "two hexadecimal digits");
+  EXPECT_HOLDS(mistake("create = true\nsplit_keys = 16"), "a list of row keys");
+  EXPECT_HOLDS(mistake("columns = ['m.page']"), "a whole column");
   EXPECT_HOLDS(mistake("thrift = { framed = true }"), "only for a url that starts with thrift://");
   EXPECT_HOLDS(mistake("", "k"), "every record would go to one row");
   EXPECT_HOLDS(mistake("", "{_now:%F}"), "a second row");

@@ -238,6 +238,8 @@ Result<> TableWriter::give_up_late_calls() {
     const auto& [id, call] = *calls_.begin();
     TRY(settle({.call = id, .outcomes = std::vector(call.pieces.size(), late)}));
   }
+  // A gateway does not answer for a disabled table.
+  should_check_table_ = true;
   return {};
 }
 
@@ -248,6 +250,7 @@ Result<> TableWriter::check_table() {
   table_checked_at_ = surroundings_.now();
   table_fault_.clear();
   if (!table) return {};
+  if (!*table) return hbase::fail_for_lost_table(settings_);
   const Result<> fit = hbase::check_usable(*table, settings_);
   if (!fit && fit.error().cure != Cure::retry) return fail(Cure::person, "{}", fit.error().message);
   table_fault_ = fit.error_or(Error{}).message;
