@@ -75,10 +75,10 @@ class ThriftConnection final : public Connection {
     TRY(call([&](Client& to) { to.send_getRegionLocation(table_name_, std::string(lookup_key(row_key)), true); },
              [&](Client& from) { from.recv_getRegionLocation(found); }));
     // A gateway does not tell a region's id, and takes rows for any server in one call.
-    const Region region{.name = std::format("{},{}, on {}:{}", table_name_, found.regionInfo.startKey,
-                                            found.serverName.hostName, found.serverName.port),
-                        .begin = found.regionInfo.startKey,
-                        .end = found.regionInfo.endKey};
+    Region region{.name = std::format("{},{}, on {}:{}", table_name_, found.regionInfo.startKey,
+                                      found.serverName.hostName, found.serverName.port),
+                  .begin = found.regionInfo.startKey,
+                  .end = found.regionInfo.endKey};
     if (!region.holds(row_key)) return fail(Cure::retry, "{} names a region that does not hold the row", link_->name());
     return region;
   }

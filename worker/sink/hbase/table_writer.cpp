@@ -132,8 +132,9 @@ bool TableWriter::is_ready(const Piece& piece) const { return !piece.call && pie
 // The rows beyond the first one's region become the next piece.
 Result<> TableWriter::place(Pieces::iterator piece) {
   const std::string_view key = piece->rows[0].key();
-  auto known = regions_.upper_bound(key);
-  if (known == regions_.begin() || !(--known)->second.region.holds(key)) {
+  const auto after = regions_.upper_bound(key);
+  auto known = after == regions_.begin() ? regions_.end() : std::prev(after);
+  if (known == regions_.end() || !known->second.region.holds(key)) {
     const Result<hbase::Region> found = connection_->locate(key);
     if (!found) return fail_piece(*piece, found.error());
     regions_.erase(regions_.lower_bound(found->begin),
