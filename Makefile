@@ -1,6 +1,6 @@
 # The front door. deploy/setup installs the toolchain on first use.
 .DEFAULT_GOAL := penstock
-.PHONY: penstock demo test test-unit test-long bench lint format clean
+.PHONY: penstock demo test test-unit simulate test-long bench lint format clean
 
 # Runs a command with the toolchain on its PATH.
 with := deploy/with-toolchain
@@ -18,7 +18,11 @@ test-unit: build/build.ninja
 	@$(with) ninja -C build unit_tests
 	build/bin/unit_tests --gtest_brief=1
 
-test: penstock test-unit
+simulate: build/build.ninja
+	@$(with) ninja -C build simulation
+	build/bin/simulation 0 $(or $(SEEDS),2000)
+
+test: penstock test-unit simulate
 	$(with) pytest tests/end_to_end -m "not long" $(ARGS)
 
 test-long: penstock

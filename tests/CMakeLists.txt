@@ -5,3 +5,10 @@ target_link_libraries(unit_tests PRIVATE
 penstock_warnings(unit_tests)
 # The tests' own code compiles in half the time without optimization.
 target_compile_options(unit_tests PRIVATE -O0)
+
+file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
+add_executable(simulation ${sources})
+target_link_libraries(simulation PRIVATE
+  coordinator_machine coordinator_sink worker_machine worker_decode worker_transform worker_files worker_hbase)
+penstock_warnings(simulation)
+target_compile_options(simulation PRIVATE -O1)

@@ -25,6 +25,7 @@ struct Output {
   std::mutex mutex;
   spdlog::logger logger{"", std::make_shared<spdlog::sinks::stderr_color_sink_st>()};
   bool is_terminal = isatty(STDERR_FILENO) == 1;
+  Level least_level = Level::info;
   std::string progress;
   /// Descending, so that a secret comes before any that is its prefix.
   std::map<std::string, std::string, std::greater<>> placeholders;
@@ -42,9 +43,15 @@ void write(Level level, std::string_view message) {
   const std::string line = printable(without_secrets(std::string(message)));
   Output& out = output();
   const std::scoped_lock lock(out.mutex);
+  if (level < out.least_level) return;
   if (!out.progress.empty()) out.draw("");
   out.logger.log(levels.at(std::to_underlying(level)), line);
   if (!out.progress.empty()) out.draw(out.progress);
+}
+
+void hide_below(Level level) {
+  const std::scoped_lock lock(output().mutex);
+  output().least_level = level;
 }
 
 void show_progress(std::string_view line) {

@@ -12,6 +12,7 @@ namespace penstock::log {
 enum class Level : std::uint8_t { info, warning, error };
 
 void write(Level level, std::string_view message);
+void hide_below(Level level);
 
 template <class... Args>
 void info(std::format_string<Args...> format, Args&&... args) {

@@ -83,6 +83,8 @@ class Connection : public Pinned {
   virtual void close() = 0;
 };
 
+using Connect = std::function<std::unique_ptr<Connection>(const HBaseSinkSettings&, Patience)>;
+
 /// `settings` must outlive it.
 std::unique_ptr<Connection> connect(const HBaseSinkSettings& settings, Patience patience);
 std::unique_ptr<Connection> connect_natively(const HBaseSinkSettings& settings, Patience patience);

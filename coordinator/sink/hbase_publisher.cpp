@@ -17,7 +17,7 @@ bool expects_rows(const JobState& state) {
 }  // namespace
 
 Result<> HBasePublisher::check(const std::optional<JobState>& stored) {
-  const Result<> fit = hbase::connect(settings_, is_patient)->describe().and_then([&](const auto& table) -> Result<> {
+  const Result<> fit = connect_(settings_, is_patient)->describe().and_then([&](const auto& table) -> Result<> {
     if (!table && stored && expects_rows(*stored)) return hbase::fail_for_lost_table(settings_);
     if (!settings_.may_create) TRY(hbase::check_present(table, settings_));
     return table ? hbase::check_fit(*table, settings_) : Result<>();
@@ -33,7 +33,7 @@ Result<> HBasePublisher::prepare(const JobState& state) {
 }
 
 Result<> HBasePublisher::make_table_fit(const JobState& state) const {
-  const auto connection = hbase::connect(settings_, is_patient);
+  const auto connection = connect_(settings_, is_patient);
   std::optional<hbase::Table> table = TRY(connection->describe());
   if (!table && expects_rows(state)) return hbase::fail_for_lost_table(settings_);
   if (settings_.may_create && !hbase::check_present(table, settings_)) {

@@ -1,13 +1,15 @@
 // The coordinator's half of the HBase sink. Cells are visible once written, so it only sees to the table.
 #pragma once
 
+#include "common/hbase/connection.hpp"
 #include "coordinator/sink/publisher.hpp"
 
 namespace penstock::coordinator {
 
 class HBasePublisher final : public Publisher {
  public:
-  explicit HBasePublisher(HBaseSinkSettings settings) : settings_(std::move(settings)) {}
+  explicit HBasePublisher(HBaseSinkSettings settings, hbase::Connect connect = hbase::connect)
+      : settings_(std::move(settings)), connect_(std::move(connect)) {}
 
   bool needs_versions() const override { return true; }
   Result<> check(const std::optional<JobState>& stored) override;
@@ -22,6 +24,7 @@ class HBasePublisher final : public Publisher {
   Result<> make_table_fit(const JobState& state) const;
 
   HBaseSinkSettings settings_;
+  hbase::Connect connect_;
 };
 
 }  // namespace penstock::coordinator

@@ -81,6 +81,7 @@ def produce_to_read_ms(folder: Path, runner: str) -> float:
                     delays += [time.monotonic() - waiting.pop(key)] if value else []
                 time.sleep(0.01)
             process.terminate()
+    producer.flush()
     return 1000 * statistics.quantiles(delays, n=100)[98]
 
 
@@ -89,6 +90,7 @@ def report(rounds: int) -> None:
         "a new job drains 1,000 records, s": new_job_seconds,
         "from kill -9 to new files, s": restart_seconds,
         "idle at interval 60s, % of a core": lambda folder: idle_percent(folder, "60s"),
+        "idle at interval 1s, % of a core": lambda folder: idle_percent(folder, "1s"),
         "idle at interval 100ms, % of a core": lambda folder: idle_percent(folder, "100ms"),
         "Kafka to HBase, 99th percentile, ms": lambda folder: produce_to_read_ms(folder, "penstock"),
         "the same through Thrift, ms": lambda folder: produce_to_read_ms(folder, "penstock_thrift"),

@@ -121,10 +121,11 @@ class Writing : public testing::Test {
       obstacles.emplace(obstacle);
       return table.now < patient_until;
     };
-    return {settings,
-            [this](const auto&) { return std::make_unique<FakeTable::Link>(table); },
-            {.now = [this] { return table.now; }, .carry_on = note},
-            call_bytes};
+    const Environment environment{
+        .connect = [this](const auto&, const auto&) { return std::make_unique<FakeTable::Link>(table); },
+        .now = [this] { return Now{.steady = table.now}; },
+        .new_seed = [] { return 1; }};
+    return {settings, environment, note, call_bytes};
   }
 
   static std::vector<Row> numbered_rows(int count) {

@@ -20,8 +20,9 @@ constexpr Duration poll_interval = 50ms;
 
 class HBaseSink final : public Sink {
  public:
-  HBaseSink(const HBaseSinkSettings& settings, std::size_t memory_bytes)
+  HBaseSink(const HBaseSinkSettings& settings, std::size_t memory_bytes, Environment environment)
       : settings_(settings),
+        environment_(std::move(environment)),
         flush_bytes_max_(memory_bytes / 2),
         call_bytes_(std::clamp(memory_bytes / 128, 64_KB, 1_MB)) {}
 
@@ -57,8 +58,7 @@ class HBaseSink final : public Sink {
     for (PartitionTask& task : tasks_) task.abandon();
     control_->waiting_for.set("");
     // HBase may be so slow that only a smaller flush ends in time.
-    if (wall_now() - unused_.begin_ms >= PartitionTask::age_max - lead_max)
-      flush_bytes_ = std::max(64_KB, flush_bytes_ / 4);
+    if (now() - unused_.begin_ms >= PartitionTask::age_max - lead_max) flush_bytes_ = std::max(64_KB, flush_bytes_ / 4);
   }
 
  private:
@@ -66,7 +66,8 @@ class HBaseSink final : public Sink {
     if (range_tasks_[range] == nullptr) [[unlikely]] {
       const std::size_t number =
           task_numbers_.try_emplace(ranges_[range].partition, task_numbers_.size() % tasks_max).first->second;
-      range_tasks_[range] = number < tasks_.size() ? &tasks_[number] : &tasks_.emplace_back(settings_, call_bytes_);
+      range_tasks_[range] =
+          number < tasks_.size() ? &tasks_[number] : &tasks_.emplace_back(settings_, environment_, call_bytes_);
     }
     return *range_tasks_[range];
   }
@@ -105,12 +106,11 @@ class HBaseSink final : public Sink {
   }
 
   Result<> await_clock(WallTime time) {
-    while (wall_now() < time) {
-      TRY(report(
-          time - wall_now() < 1s
-              ? ""
-              : std::format("this host's clock, which is behind the coordinator's, to reach {}", show_time(time))));
-      std::this_thread::sleep_for(std::min(poll_interval, time - wall_now()));
+    while (now() < time) {
+      TRY(report(time - now() < 1s ? ""
+                                   : std::format("this host's clock, which is behind the coordinator's, to reach {}",
+                                                 show_time(time))));
+      environment_.sleep(std::min(poll_interval, time - now()));
     }
     return report("");
   }
@@ -130,7 +130,10 @@ class HBaseSink final : public Sink {
     return error;
   }
 
+  WallTime now() const { return environment_.now().wall; }
+
   const HBaseSinkSettings& settings_;
+  Environment environment_;
   std::size_t flush_bytes_max_;
   std::size_t flush_bytes_ = flush_bytes_max_;
   std::size_t call_bytes_;
@@ -147,8 +150,9 @@ class HBaseSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_hbase_sink(const HBaseSinkSettings& settings, std::size_t memory_bytes) {
-  return std::make_unique<HBaseSink>(settings, memory_bytes);
+std::unique_ptr<Sink> make_hbase_sink(const HBaseSinkSettings& settings, std::size_t memory_bytes,
+                                      Environment environment) {
+  return std::make_unique<HBaseSink>(settings, memory_bytes, std::move(environment));
 }
 
 }  // namespace penstock::worker

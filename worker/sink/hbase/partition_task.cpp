@@ -10,34 +10,34 @@ constexpr Duration idle_time_max = 50s;
 
 }  // namespace
 
-PartitionTask::PartitionTask(const HBaseSinkSettings& settings, std::size_t call_bytes)
-    : writer_(
-          settings, [&](hbase::Patience patience) { return hbase::connect(settings, std::move(patience)); },
-          {.now = steady_now,
-           .carry_on =
-               [this](std::string_view obstacle) {
-                 obstacle_.set(obstacle);
-                 return !is_stopped_ && wall_now() < expires_at_;
-               },
-           .seed = std::random_device()()},
-          call_bytes) {}
+PartitionTask::PartitionTask(const HBaseSinkSettings& settings, const Environment& environment, std::size_t call_bytes)
+    : clock_(environment.now),
+      writer_(settings, environment, std::bind_front(&PartitionTask::carry_on, this), call_bytes) {
+  if (environment.has_threads) lane_.emplace("hbase");
+}
+
+bool PartitionTask::carry_on(std::string_view obstacle) {
+  obstacle_.set(obstacle);
+  return !is_stopped_ && clock_().wall < expires_at_;
+}
 
 void PartitionTask::start_flush(hbase::Versions versions) {
   INVARIANT(!flush_.valid());
   if (buffer_.empty()) return;
-  std::packaged_task<Result<>()> flush([this, versions, rows = std::exchange(buffer_, RowBuffer())]() mutable {
-    expires_at_ = versions.first + age_max;
-    Result<> outcome = writer_.write(rows.take_sorted(), versions);
-    if (!outcome && wall_now() >= expires_at_) {
-      outcome = fail(Cure::retry, "by this host's clock, the epoch began over {} ago. {}", show_duration(age_max),
-                     obstacle());
-    }
-    obstacle_.set("");
-    lane_.when_idle_for(idle_time_max, [this] { writer_.disconnect(); });
-    return outcome;
-  });
+  std::packaged_task<Result<>()> flush(
+      [this, versions, lane = lane_ ? &*lane_ : nullptr, rows = std::exchange(buffer_, RowBuffer())]() mutable {
+        expires_at_ = versions.first + age_max;
+        Result<> outcome = writer_.write(rows.take_sorted(), versions);
+        if (!outcome && clock_().wall >= expires_at_) {
+          outcome = fail(Cure::retry, "by this host's clock, the epoch began over {} ago. {}", show_duration(age_max),
+                         obstacle());
+        }
+        obstacle_.set("");
+        if (lane != nullptr) lane->when_idle_for(idle_time_max, [this] { writer_.disconnect(); });
+        return outcome;
+      });
   flush_ = flush.get_future();
-  lane_.post(std::move(flush));
+  lane_ ? lane_->post(std::move(flush)) : flush();
 }
 
 std::optional<Result<>> PartitionTask::await_flush(Duration wait) {

@@ -14,7 +14,7 @@ namespace penstock::worker {
 /// Its methods are called on the slot's thread.
 class PartitionTask : public Pinned {
  public:
-  PartitionTask(const HBaseSinkSettings& settings, std::size_t call_bytes);
+  PartitionTask(const HBaseSinkSettings& settings, const Environment& environment, std::size_t call_bytes);
   ~PartitionTask() override { stop(); }
 
   RowBuffer& buffer() { return buffer_; }
@@ -35,6 +35,9 @@ class PartitionTask : public Pinned {
   void abandon();
 
  private:
+  bool carry_on(std::string_view obstacle);
+
+  std::function<Now()> clock_;
   RowBuffer buffer_;
   std::future<Result<>> flush_;
   std::atomic<bool> is_stopped_ = false;
@@ -42,7 +45,7 @@ class PartitionTask : public Pinned {
   /// The lane's own.
   WallTime expires_at_;
   TableWriter writer_;
-  Lane lane_{"hbase"};
+  std::optional<Lane> lane_;
 };
 
 }  // namespace penstock::worker

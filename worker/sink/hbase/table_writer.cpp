@@ -46,14 +46,18 @@ std::optional<std::size_t> cell_limit_in(std::string_view refusal) {
   return parse_number<std::size_t>(refusal.substr(0, refusal.find(" bytes")));
 }
 
-TableWriter::TableWriter(const HBaseSinkSettings& settings, const Connect& connect, Surroundings surroundings,
+TableWriter::TableWriter(const HBaseSinkSettings& settings, const Environment& environment, CarryOn carry_on,
                          std::size_t call_bytes)
     : settings_(settings),
-      surroundings_(std::move(surroundings)),
+      clock_(environment.now),
+      carry_on_(std::move(carry_on)),
       call_bytes_(call_bytes),
-      connection_(connect([this](std::string_view what, Duration waited) {
-        return surroundings_.carry_on(waited < report_delay ? obstacle() : std::string(what)) && waited < deadline_;
-      })),
+      random_(environment.new_seed()),
+      connection_(environment.connect(settings,
+                                      [this](std::string_view what, Duration waited) {
+                                        return carry_on_(waited < report_delay ? obstacle() : std::string(what)) &&
+                                               waited < deadline_;
+                                      })),
       deadline_(usual_deadline) {}
 
 Result<> TableWriter::write(std::vector<hbase::Row> rows, hbase::Versions versions) {
@@ -72,16 +76,16 @@ void TableWriter::disconnect() {
 
 Result<> TableWriter::deliver(hbase::Versions versions) {
   while (!pieces_.empty()) {
-    if (!surroundings_.carry_on(obstacle())) return fail(Cure::retry, "the write was abandoned");
+    if (!carry_on_(obstacle())) return fail(Cure::retry, "the write was abandoned");
     // A connection that is full has no room for a question either.
     const auto has_room = [&] { return calls_.size() < connection_->calls_max(); };
     if (should_check_table_ && has_room()) TRY(check_table());
-    SteadyTime turn_ends_at = surroundings_.now() + turn_time;
-    const auto has_turn = [&] { return has_room() && surroundings_.now() < turn_ends_at; };
+    SteadyTime turn_ends_at = now() + turn_time;
+    const auto has_turn = [&] { return has_room() && now() < turn_ends_at; };
     for (auto piece = pieces_.begin(); piece != pieces_.end() && has_turn(); ++piece) {
       if (!piece->region && is_ready(*piece)) TRY(place(piece));
     }
-    for (turn_ends_at = surroundings_.now() + turn_time; has_turn();) {
+    for (turn_ends_at = now() + turn_time; has_turn();) {
       const auto next =
           std::ranges::find_if(pieces_, [&](const Piece& piece) { return piece.region && is_ready(piece); });
       if (next == pieces_.end()) break;
@@ -127,7 +131,7 @@ void TableWriter::split_heavy_rows(std::vector<hbase::Row>& rows) {
   }
 }
 
-bool TableWriter::is_ready(const Piece& piece) const { return !piece.call && piece.due_at <= surroundings_.now(); }
+bool TableWriter::is_ready(const Piece& piece) const { return !piece.call && piece.due_at <= now(); }
 
 // The rows beyond the first one's region become the next piece.
 Result<> TableWriter::place(Pieces::iterator piece) {
@@ -153,7 +157,7 @@ Result<> TableWriter::place(Pieces::iterator piece) {
 
 // Pieces of one server share a call while it has room. A strained one goes alone, so that it holds up no other.
 Result<> TableWriter::send_from(Pieces::iterator first, hbase::Versions versions) {
-  Call call{.sent_at = surroundings_.now()};
+  Call call{.sent_at = now()};
   std::vector<hbase::Slice> slices;
   std::size_t row_count = 0;
   std::size_t weight = 0;
@@ -214,24 +218,23 @@ void TableWriter::succeed(Pieces::iterator piece) {
 Result<> TableWriter::fail_piece(Piece& piece, const Error& error) {
   if (error.cure != Cure::retry || cell_limit_in(error.message)) return std::unexpected(error);
   piece.fault = std::format("{}: {}", piece.region ? name_of(*piece.region) : "HBase", error.message);
-  if (!piece.waiting_since) piece.waiting_since = surroundings_.now();
+  if (!piece.waiting_since) piece.waiting_since = now();
   piece.strain = std::min(strain_max, piece.strain + 1);
   pause(piece);
   if (is_busy(error.message)) return {};
   if (piece.region) regions_.erase(std::exchange(piece.region, std::nullopt)->begin);
   // A move or a split is over sooner.
-  should_check_table_ = piece.strain > 2 && surroundings_.now() - table_checked_at_ > table_check_interval;
+  should_check_table_ = piece.strain > 2 && now() - table_checked_at_ > table_check_interval;
   return {};
 }
 
 void TableWriter::pause(Piece& piece) {
   const Duration longest = piece.strain == 0 ? 0ms : first_pause * (1 << piece.strain);
-  piece.due_at =
-      surroundings_.now() + Duration{std::uniform_int_distribution(longest.count() / 2, longest.count())(random_)};
+  piece.due_at = now() + Duration{std::uniform_int_distribution(longest.count() / 2, longest.count())(random_)};
 }
 
 Result<> TableWriter::give_up_late_calls() {
-  if (calls_.empty() || surroundings_.now() - calls_.begin()->second.sent_at < deadline_) return {};
+  if (calls_.empty() || now() - calls_.begin()->second.sent_at < deadline_) return {};
   const Result<> late = fail(Cure::retry, "no answer came within {}", show_duration(deadline_));
   deadline_ = std::min(deadline_max, 2 * deadline_);
   connection_->close();
@@ -248,7 +251,7 @@ Result<> TableWriter::give_up_late_calls() {
 Result<> TableWriter::check_table() {
   should_check_table_ = false;
   const Result<std::optional<hbase::Table>> table = connection_->describe();
-  table_checked_at_ = surroundings_.now();
+  table_checked_at_ = now();
   table_fault_.clear();
   if (!table) return {};
   if (!*table) return hbase::fail_for_lost_table(settings_);
@@ -261,7 +264,7 @@ Result<> TableWriter::check_table() {
 Duration TableWriter::time_to_next_call() const {
   Duration wait = turn_time;
   for (const Piece& piece : pieces_) {
-    if (!piece.call) wait = std::clamp(piece.due_at - surroundings_.now(), 0ms, wait);
+    if (!piece.call) wait = std::clamp(piece.due_at - now(), 0ms, wait);
   }
   return wait;
 }
@@ -271,7 +274,7 @@ std::string TableWriter::obstacle() const {
   for (const Piece& piece : pieces_) {
     if (piece.waiting_since && (oldest == nullptr || piece.waiting_since < oldest->waiting_since)) oldest = &piece;
   }
-  if (oldest == nullptr || surroundings_.now() - *oldest->waiting_since < report_delay) return "";
+  if (oldest == nullptr || now() - *oldest->waiting_since < report_delay) return "";
   if (!table_fault_.empty()) return table_fault_;
   if (!oldest->fault.empty()) return oldest->fault;
   const std::size_t others = calls_.at(*oldest->call).pieces.size() - 1;

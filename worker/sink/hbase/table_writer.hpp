@@ -8,24 +8,17 @@
 #include <map>
 #include <random>
 
-#include "common/hbase/connection.hpp"
+#include "worker/sink/hbase/environment.hpp"
 
 namespace penstock::worker {
 
 class TableWriter : public Pinned {
  public:
-  using Connect = std::function<std::unique_ptr<hbase::Connection>(hbase::Patience)>;
-
-  /// The writer's only contact with the world, but for its connection.
-  struct Surroundings {
-    std::function<SteadyTime()> now;
-    /// Told what holds the write up, or nothing. If it returns false, the write ends with an error.
-    std::function<bool(std::string_view obstacle)> carry_on;
-    std::uint32_t seed = 0;
-  };
+  /// Told what holds the write up, or nothing. If it returns false, the write ends with an error.
+  using CarryOn = std::function<bool(std::string_view obstacle)>;
 
   /// A call holds about `call_bytes` at most, or one cell.
-  TableWriter(const HBaseSinkSettings& settings, const Connect& connect, Surroundings surroundings,
+  TableWriter(const HBaseSinkSettings& settings, const Environment& environment, CarryOn carry_on,
               std::size_t call_bytes);
 
   /// Returns once HBase has acknowledged every row. Fails only for what sending again cannot cure.
@@ -72,13 +65,15 @@ class TableWriter : public Pinned {
   Result<> check_table();
   void pause(Piece& piece);
 
+  SteadyTime now() const { return clock_().steady; }
   Duration time_to_next_call() const;
   std::string obstacle() const;
 
   const HBaseSinkSettings& settings_;
-  Surroundings surroundings_;
+  std::function<Now()> clock_;
+  CarryOn carry_on_;
   std::size_t call_bytes_;
-  std::minstd_rand random_{surroundings_.seed};
+  std::minstd_rand random_;
   std::unique_ptr<hbase::Connection> connection_;
   /// By their first key.
   std::map<std::string, KnownRegion, std::less<>> regions_;
