@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view file_name = "cluster.pem";
+
 Result<fs::path> own_folder() {
   const char* state = std::getenv("XDG_STATE_HOME");
   if (state != nullptr && *state != '\0') return fs::path(state) / "penstock/keys";
@@ -65,9 +67,18 @@ Result<> make_key_file(const fs::path& path) {
 
 }  // namespace
 
+Result<> Keys::make(const fs::path& folder) {
+  const fs::path path = folder / file_name;
+  if (::access(path.c_str(), F_OK) == 0) {
+    return fail(Cure::fix_input, "'{}' exists, and a cluster may be using it; name another folder, or remove it",
+                path.native());
+  }
+  return make_key_file(path).transform_error([](const Error& error) { return Error{Cure::fix_input, error.message}; });
+}
+
 Result<Keys> Keys::load_or_make(fs::path folder) {
   if (folder.empty()) folder = TRY(own_folder());
-  const fs::path path = folder / "cluster.pem";
+  const fs::path path = folder / file_name;
   if (::access(path.c_str(), F_OK) != 0) {
     if (const auto made = make_key_file(path); !made) {
       return fail(Cure::fix_input, "{}; name another folder with --keys", made.error().message);

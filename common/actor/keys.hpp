@@ -15,6 +15,8 @@ class Keys {
  public:
   /// Reads `cluster.pem` in `folder`, or in this user's own folder if that is empty. Makes the file if it is missing.
   static Result<Keys> load_or_make(std::filesystem::path folder);
+  /// Never replaces a key.
+  static Result<> make(const std::filesystem::path& folder);
 
   /// In memory, so later changes to the file do not reach a running process.
   ssl_ctx_st* tls_context() const { return context_.get(); }

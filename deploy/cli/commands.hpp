@@ -34,6 +34,7 @@ Result<> set_offsets(const Arguments& arguments);
 Result<> accept_gap(const Arguments& arguments);
 Result<> show_dead_letters(const Arguments& arguments);
 
+Result<> keygen(const Arguments& arguments);
 Result<> demo(const Arguments& arguments);
 
 }  // namespace penstock::cli

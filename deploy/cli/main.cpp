@@ -22,6 +22,10 @@ class CommandLine {
         "Exit codes: 0 done, 1 a restart may cure it, 2 a wrong call or job file, 3 stopped and needs a person.");
     add_processes();
     add_inspections();
+    add(app_, "keygen", "Make the key that the processes of a cluster share", keygen)
+        .add_option("DIR", arguments_.directory, "The folder for it")
+        ->required()
+        ->type_name("");
     add(app_, "demo", "Run a small cluster with no server, kill a worker, and check the result", demo)
         .add_option("--dir", arguments_.directory, "Keep the files here, instead of in a temporary folder")
         ->type_name("DIR");

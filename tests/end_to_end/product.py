@@ -56,6 +56,10 @@ class Process:
     def megabytes(self):
         return int(Path(f"/proc/{self.popen.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
 
+    def cpu_seconds(self):
+        user, system = Path(f"/proc/{self.popen.pid}/stat").read_text().split()[13:15]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def connections(self, *ports):
         """The local ports of its connections to any of these."""
         owned = {

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import socket
 import ssl
 import subprocess
@@ -114,6 +115,38 @@ def test_only_holders_of_the_key_get_in(kafka, new_job):
     topic.send_numbers([3])
     job.wait_for_numbers(range(4))
     assert "left" not in coordinator.log
+
+
+def test_a_key_from_keygen_serves_every_host_and_is_read_only_once(kafka, new_job, tmp_path):
+    job, here, there = new_job(kafka.topic().send_numbers(range(3))), tmp_path / "here", tmp_path / "there"
+    assert job.spawn("keygen", here).wait() == 0
+    shutil.copytree(here, there)
+    assert job.spawn("keygen", here).wait() == 2
+    assert (here / "cluster.pem").read_bytes() == (there / "cluster.pem").read_bytes()
+    job.coordinator("--keys", here).wait_for_log("leading")
+    shutil.rmtree(here)
+    job.worker("--keys", there)
+    job.wait_for_numbers(range(3))
+
+
+def test_probes_killed_peers_and_stalled_handshakes_disturb_no_one(kafka, new_job):
+    topic = kafka.topic()
+    job = new_job(topic)
+    coordinator, worker = job.coordinator(), job.worker().wait_for_log("following the leader")
+    job.worker().wait_for_log("following the leader").kill()
+    address = ("127.0.0.1", job.port)
+    socket.create_connection(address).close()
+    with (
+        socket.create_connection(address, timeout=30) as silent,
+        socket.create_connection(address, timeout=30) as stalled,
+    ):
+        stalled.sendall(b"\x16\x03\x01\x02\x00\x01")
+        before = coordinator.cpu_seconds()
+        assert (silent.recv(1), stalled.recv(1)) == (b"", b"")
+        assert coordinator.cpu_seconds() - before < 2, "it does not spin while it waits for them"
+    topic.send_numbers(range(3))
+    job.wait_for_numbers(range(3))
+    assert "has ended" not in worker.log
 
 
 def test_a_worker_whose_variables_differ_is_refused(kafka, new_job):
