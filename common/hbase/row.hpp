@@ -40,6 +40,12 @@ class Row {
   std::size_t bytes() const { return size_; }
   std::size_t memory_bytes() const { return spare_bits_ == 0 ? size_ : std::size_t{1} << spare_bits_; }
 
+  /// Sorted rows lie all over the memory, so whoever walks them asks for them a few rows early.
+  void prefetch() const {
+    __builtin_prefetch(block_.get());
+    __builtin_prefetch(block_.get() + size_ - 1);
+  }
+
   /// Adds cells that come after those it has. It costs their size, not the row's.
   void add(std::span<const Cell> later, std::vector<Cell>& scratch);
   /// Replaces `cells` with the row's: one for each name, and no delete that erasing makes needless.

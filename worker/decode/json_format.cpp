@@ -426,6 +426,8 @@ class JsonFormat final : public ValueFormat {
 
   /// Not into the parser's own buffer, which has room for each string only once, and an object may be read twice.
   bool check_string(od::raw_json_string raw, std::string_view token) {
+    // The parser's first pass has checked all but the escapes.
+    if (!token.contains('\\')) return true;
     auto* end = reinterpret_cast<std::uint8_t*>(scratch_.room_for(token.size() + SIMDJSON_PADDING));
     return ok(parser_.unescape(raw, end, true).error());
   }

@@ -167,6 +167,7 @@ Result<> TableWriter::send_from(Pieces::iterator first, hbase::Versions versions
         piece->region && is_ready(*piece) && piece->strain == 0 && piece->region->server == first->region->server;
     if (piece != first && !may_join) continue;
     for (piece->sent = 0; piece->sent < piece->rows.size(); ++piece->sent, ++row_count) {
+      piece->rows[std::min(piece->sent + 8, piece->rows.size() - 1)].prefetch();
       weight += weight_of(piece->rows[piece->sent]);
       is_full = row_count > 0 && (row_count >= call_rows_max >> first->strain || weight > call_bytes_ >> first->strain);
       if (is_full) break;
