@@ -55,6 +55,12 @@ TEST_F(JoinedWorker, DropsItsWorkWhenTheLeaderIsGone) {
   EXPECT_TRUE(give(Received{3, assignment}).empty());
 }
 
+TEST_F(JoinedWorker, HeedsARefusalFromAnyoneButADeposedLeader) {
+  follow(2, 2);
+  EXPECT_FALSE(has<Finish>(give(Received{1, Refusal{}})));
+  EXPECT_TRUE(has<Finish>(give(Received{3, Refusal{}})));
+}
+
 TEST_F(JoinedWorker, DrainsByAcknowledgingAPrefix) {
   give(Received{1, assignment});
   const Effects draining = give(Drain{});

@@ -44,6 +44,7 @@ void WorkerMachine::on(const Drain& /*drain*/) {
 void WorkerMachine::on(const Connected& connected) { effects_.emplace_back(Send{connected.peer, join_}); }
 
 void WorkerMachine::on(const Disconnected& disconnected) {
+  welcomed_by_.erase(disconnected.peer);
   if (leader_ != disconnected.peer) return;
   effects_.emplace_back(Note{.text = "the connection to the leader has ended"});
   leader_.reset();
@@ -54,6 +55,8 @@ void WorkerMachine::on(const Received& received) {
   const bool is_from_leader = leader_ == received.from;
   std::visit(Overloaded{[&](const Welcome& welcome) { on_welcome(received.from, welcome); },
                         [&](const Refusal& refusal) {
+                          // A deposed leader misses the files that its successor has swept, and blames the worker.
+                          if (!is_from_leader && welcomed_by_.contains(received.from)) return;
                           finish(fail(Cure::fix_input, "the coordinator refused this worker: {}", refusal.reason));
                         },
                         [&](const Assignment& assignment) {
@@ -67,6 +70,7 @@ void WorkerMachine::on(const Received& received) {
 }
 
 void WorkerMachine::on_welcome(PeerId from, const Welcome& welcome) {
+  welcomed_by_.insert(from);
   const bool is_same_job = welcome.identity.instance == instance_;
   if (is_same_job && welcome.term < term_) return;
   if (!is_same_job && leader_ && leader_ != from) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <variant>
 #include <vector>
 
@@ -114,6 +115,8 @@ class WorkerMachine {
   Join join_;
   std::vector<Slot> slots_;
   std::optional<PeerId> leader_;
+  /// The connected peers that have led, now or earlier.
+  std::set<PeerId> welcomed_by_;
   std::string instance_;
   Term term_ = 0;
   bool is_preparing_ = false;
