@@ -7,20 +7,10 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <mimalloc.h>
-#include <sys/prctl.h>
 
 namespace {
 
 constexpr size_t small_bytes_max = 1024;
-
-[[gnu::constructor]] void keep_resident_memory_low() {
-  // A huge page counts as resident in full, however little of it is used.
-  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-  // Left alone, glibc raises these until each thread keeps up to 64 MB that it has freed. Any lower, and row groups
-  // spend their time in page faults.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-}
 
 }  // namespace
 
