@@ -1,6 +1,6 @@
 # The front door. deploy/setup installs the toolchain on first use.
 .DEFAULT_GOAL := penstock
-.PHONY: penstock demo test test-unit simulate test-long bench lint format clean
+.PHONY: penstock demo test test-unit simulate test-long test-rules test-asan test-tsan chaos bench lint format clean
 
 # Runs a command with the toolchain on its PATH.
 with := deploy/with-toolchain
@@ -23,12 +23,25 @@ simulate: build/build.ninja
 	build/bin/simulation 0 $(or $(SEEDS),2000)
 
 test: penstock test-unit simulate
-	$(with) pytest tests/end_to_end -m "not long" $(ARGS)
+	$(with) pytest tests/end_to_end -m "not long and not chaos" $(ARGS)
 
 test-long: penstock
 	$(with) pytest tests/end_to_end -m long $(ARGS)
 
+test-rules:
+	@$(with) python tests/simulation/rules.py $(ARGS)
+
+test-asan:
+	@$(with) tests/sanitize address $(ARGS)
+
+test-tsan:
+	@$(with) tests/sanitize thread $(ARGS)
+
+chaos: penstock
+	@$(with) tests/chaos $(ARGS)
+
 bench: penstock
+	@$(with) ninja -C build scale
 	tests/bench/run $(ARGS)
 
 lint: build/build.ninja

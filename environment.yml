@@ -23,6 +23,10 @@ dependencies:
   - libboost-headers=1
   - libthrift=0.22
   - thrift-compiler=0.22
+  - cppzmq=4.11
+  - ftxui=6.1
+  - cpp-httplib=0.43
+  - libedit=3.1
   # Tests
   - gtest=1.17
   - gmock=1.17
@@ -33,6 +37,8 @@ dependencies:
   - python-confluent-kafka=2.14
   - thriftpy2=0.5
   - pytz
+  - pyzmq=27
+  - pyte=0.8
   # Lint
   - clang-22
   - clang-tools=22

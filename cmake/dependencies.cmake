@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-foreach(package Arrow ArrowCompute Parquet CLI11 GTest OpenSSL mimalloc protobuf simdjson spdlog tomlplusplus)
+foreach(package Arrow ArrowCompute Parquet CLI11 ftxui GTest OpenSSL mimalloc protobuf simdjson spdlog tomlplusplus)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 
@@ -13,6 +13,8 @@ function(import_library target header library)
 endfunction()
 
 import_library(rdkafka librdkafka/rdkafka.h rdkafka)
+import_library(zmq zmq.hpp zmq)
+import_library(edit editline/readline.h edit)
 import_library(thrift thrift/Thrift.h thrift)
 import_library(caf::core caf/all.hpp caf_core)
 import_library(caf::io caf/io/all.hpp caf_io)

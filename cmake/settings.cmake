@@ -5,6 +5,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 
+set(SANITIZE "" CACHE STRING "What to pass to -fsanitize")
+if(SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -fno-omit-frame-pointer -fno-sanitize-recover=all")
+  add_compile_definitions(PENSTOCK_SANITIZED)
+  add_compile_options(-fsanitize=${SANITIZE})
+  add_link_options(-fsanitize=${SANITIZE})
+  # Instrumented code makes GCC warn of what cannot happen. The plain build is the judge of warnings.
+  add_compile_options(-w)
+endif()
+
 # An RPATH, unlike a RUNPATH, also serves CAF's libraries when they look for each other.
 add_link_options(LINKER:--disable-new-dtags LINKER:--as-needed)
 

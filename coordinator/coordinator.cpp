@@ -1,99 +1,84 @@
 #include "coordinator/coordinator.hpp"
 
-#include <ranges>
+#include "common/base/text.hpp"
+#include "coordinator/progress_line.hpp"
 
 namespace penstock::coordinator {
 namespace {
 
-/// Long enough for a deposed leader to hear of it, rather than fence its successor.
-constexpr Duration recovery_delay = 1s;
-constexpr Duration fence_check_interval = 2s;
-constexpr Duration first_state_lifetime = 10s;
+constexpr Duration find_leader_interval = 1s;
 
 }  // namespace
 
 Result<std::unique_ptr<Coordinator>> Coordinator::start(ActorSystem& system, Options options) {
   Services services = TRY(Services::connect(options.job));
-  auto coordinator = std::make_unique<Coordinator>(system, std::move(options), std::move(services));
+  Candidacy candidacy = TRY(Candidacy::check(options.job, services, options.until_end));
+  TRY(services.log.create_topics());
+  auto coordinator =
+      std::make_unique<Coordinator>(system, std::move(options), std::move(services), std::move(candidacy));
   Coordinator& self = *coordinator;
   const Job& job = self.options_.job;
-  TRY(self.check_before_election());
-  TRY(self.services_.log.create_topics());
-  log::info("job '{}': listening for workers on {}", job.name, to_string(self.options_.listener.address));
-  self.announce_standby_at_ = steady_now() + 1s;
+  const std::string listening = to_string(self.options_.listener.address);
+  log::info("job '{}': listening for workers on {}{}", job.name, listening,
+            listening == self.roster_.address ? "" : ", advertised as " + self.roster_.address);
   self.actor_.start(self, std::clamp<Duration>(job.trigger.interval / 5, 10ms, 100ms));
   self.actor_.accept_from(std::move(self.options_.listener));
   const KafkaNames names(job.state);
   self.election_ =
       TRY(kafka::Election::join(job.state.kafka, names.leader, names.log.topic, [&self](const Result<bool>& leads) {
-        self.actor_.post(
-            [&self, leads] { leads ? self.on_election(*leads) : self.finish(std::unexpected(leads.error())); });
+        self.actor_.post([&self, leads] { self.on_election(leads); });
       }));
   return coordinator;
 }
 
-Coordinator::Coordinator(ActorSystem& system, Options options, Services services)
+Coordinator::Coordinator(ActorSystem& system, Options options, Services services, Candidacy candidacy)
     : options_(std::move(options)),
       services_(std::move(services)),
-      machine_settings_{.job = options_.job.file,
-                        .state_cluster = services_.log.cluster_id(),
-                        .interval = options_.job.trigger.interval,
-                        .max_offsets = options_.job.trigger.max_offsets,
-                        .records_per_second = options_.job.trigger.records_per_second,
-                        .needs_versions = services_.sink->needs_versions()},
-      candidate_(candidate_of(options_.job, services_.source)),
-      actor_(system, options_.keys) {}
+      candidacy_(std::move(candidacy)),
+      leadership_(*this, {.job = options_.job.file,
+                          .state_cluster = services_.log.cluster_id(),
+                          .address = to_string(options_.advertised),
+                          .interval = options_.job.trigger.interval,
+                          .max_offsets = options_.job.trigger.max_offsets,
+                          .records_per_second = options_.job.trigger.records_per_second,
+                          .needs_versions = services_.sink->needs_versions(),
+                          .ends = candidacy_.ends()}),
+      fellows_({.job = options_.job.state.name,
+                .state_cluster = services_.log.cluster_id(),
+                .process = process_name() + '/' + random_hex(16),
+                .address = to_string(options_.advertised)}),
+      roster_(fellows_.roster(0)),
+      announce_standby_at_(steady_now() + 1s),
+      actor_(system, options_.keys),
+      admin_(system, options_.keys, actor_, {.host = options_.listener.address.host, .port = options_.feed_port}) {}
 
 Coordinator::~Coordinator() { actor_.stop(); }
 
-Result<> Coordinator::check_before_election() {
-  std::optional<JobState> stored = TRY(services_.log.peek());
-  const TopicIds known = stored ? stored->topic_ids : TopicIds();
-  if (stored) TRY(check_identity(*stored, candidate_));
-  TRY(services_.sink->check(stored));
-  const Survey survey = TRY(services_.source.survey(known));
-  TRY(services_.source.check_topics_exist(known, survey));
-  if (survey.topic_ids.empty()) log::warning("no topic matches topic_pattern yet");
-  if (options_.until_end) machine_settings_.ends = TRY(services_.source.resolve(Edge::latest, survey));
-  if (!stored) {
-    Result<JobState> first = first_state(options_.job, services_, survey);
-    checked_at_ = steady_now();
-    if (first) {
-      first_state_ = *std::move(first);
-      return {};
-    }
-    // The signs of an earlier run may be those of a coordinator that started a moment ago.
-    stored = TRY(services_.log.peek());
-    if (!stored) return std::unexpected(first.error());
-  }
-  candidate_.digest_at_start = stored->revision.digest;
-  TRY(adopt(*stored, candidate_, wall_now()));
-  return {};
-}
-
-void Coordinator::ask(Lane& lane, auto call, auto then) {
-  lane.post([this, generation = generation_, call = std::move(call), then = std::move(then)]() mutable {
-    actor_.post([this, generation, result = call(), then = std::move(then)]() mutable {
-      if (generation == generation_) then(std::move(result));
-    });
-  });
-}
-
 void Coordinator::drain() {
-  actor_.post([this] {
-    is_draining_ = true;
-    machine_ ? handle(Drain{}) : finish({});
-  });
+  actor_.post([this] { leadership_.drain(); });
 }
 
-void Coordinator::on_message(PeerId peer, Message message) {
-  if (const auto* join = std::get_if<Join>(&message)) joins_[peer] = *join;
-  handle(Received{.from = peer, .message = std::move(message)});
+void Coordinator::on_connected(PeerId peer, const std::string& /*dialled*/) {
+  peers_.insert(peer);
+  actor_.send(peer, roster_);
+}
+
+void Coordinator::on_message(PeerId peer, const Message& message) {
+  std::visit(Overloaded{[&](const Roster& roster) { fellows_.on_roster(peer, roster); },
+                        [&](const Request& request) { on_request(peer, request); },
+                        [&](const auto&) { leadership_.on_message(peer, message); }},
+             message);
 }
 
 void Coordinator::on_disconnected(PeerId peer) {
-  joins_.erase(peer);
-  handle(Disconnected{peer});
+  peers_.erase(peer);
+  fellows_.on_disconnected(peer);
+  leadership_.on_disconnected(peer);
+}
+
+void Coordinator::on_dial_failed(const std::string& /*dialled*/, const Error& reason) {
+  log::write(reason.cure == Cure::retry ? log::Level::info : log::Level::warning,
+             "the last leader cannot be reached: " + reason.message);
 }
 
 void Coordinator::on_tick() {
@@ -102,158 +87,84 @@ void Coordinator::on_tick() {
     announce_standby_at_.reset();
     log::info("standing by: another coordinator leads, or died in the last 6 s");
   }
-  if (recover_at_ && now >= *recover_at_) {
-    recover_at_.reset();
-    ask(log_lane_, [this] { return recover(); }, [this](Result<JobState> state) { on_recovered(std::move(state)); });
-  }
-  handle(Tick{});
-  if (!machine_) return;
-  if (now >= check_fence_at_) check_fence();
+  leadership_.on_tick();
+  if (is_in_election_ && !leadership_.is_elected() && !fellows_.is_connected_to_leader() && now >= find_leader_at_)
+    find_leader();
+  spread_roster();
+  options_.vitals->beat(why_not_ready());
   if (now >= draw_at_) {
     draw_at_ = now + 250ms;
-    log::show_progress(progress_line_.update(machine_->progress(), now));
+    log::show_progress(term() > 0 ? progress_line(leadership_.machine()->progress()) : "");
   }
 }
 
-void Coordinator::on_election(bool is_leader) {
-  if (std::exchange(is_elected_, is_leader) == is_leader || is_finished_) return;
-  if (!is_leader) {
-    step_down("lost the election");
+void Coordinator::on_election(const Result<bool>& is_elected) {
+  if (!is_elected) {
+    leadership_.finish(std::unexpected(is_elected.error()));
     return;
   }
-  announce_standby_at_.reset();
-  recover_at_ = steady_now();
-  on_tick();
+  is_in_election_ = true;
+  if (*is_elected) announce_standby_at_.reset();
+  leadership_.on_election(*is_elected);
 }
 
-// On the log's lane.
-Result<JobState> Coordinator::recover() {
-  std::optional<JobState> stored = TRY(services_.log.take_over());
-  std::optional<JobState> first = std::exchange(first_state_, std::nullopt);
-  if (!stored) {
-    if (first && steady_now() - checked_at_ < first_state_lifetime) return *std::move(first);
-    Services own = TRY(Services::connect(options_.job));
-    return first_state(options_.job, own, TRY(own.source.survey({})));
+void Coordinator::on_request(PeerId console, const Request& request) {
+  Reply reply{.id = request.id};
+  if (const JobMachine* machine = leadership_.machine()) {
+    if (const Result<> done = request.command ? leadership_.command(*request.command) : Result<>(); !done)
+      reply.refusal = done.error();
+    reply.report = machine->report(request.wants_partitions);
   }
-  const bool is_new_revision = stored->revision.digest != candidate_.digest;
-  JobState state = TRY(adopt(*std::move(stored), candidate_, wall_now()));
-  if (is_new_revision) {
-    log::info("the job file has changed, and applies from here on");
-    if (const Result<> applied = services_.log.apply_history_limit(); !applied)
-      log::warning("{}", applied.error().message);
-  }
-  return state;
+  admin_.answer(console, request, std::move(reply));
 }
 
-void Coordinator::on_recovered(Result<JobState> state) {
-  if (!state) {
-    state.error().cure == Cure::retry ? step_down(state.error().message) : finish(std::unexpected(state.error()));
-    return;
-  }
-  machine_.emplace(machine_settings_, *std::move(state));
-  check_fence_at_ = steady_now() + fence_check_interval;
-  handle(Tick{});
-  for (const auto& [peer, join] : joins_) handle(Received{.from = peer, .message = join});
+Term Coordinator::term() const { return leadership_.machine() != nullptr ? leadership_.machine()->state().term : 0; }
+
+std::string_view Coordinator::why_not_ready() const {
+  if (leadership_.is_ending()) return "draining";
+  if (!is_in_election_) return "joining the election";
+  return leadership_.is_elected() && term() == 0 ? "taking over" : "";
 }
 
-void Coordinator::step_down(std::string_view why) {
-  log::warning("not leading: {}", why);
-  log::show_progress("");
-  ++generation_;
-  if (machine_) {
-    // That makes them drop this term's work.
-    for (const PeerId peer : std::exchange(joins_, {}) | std::views::keys) actor_.disconnect(peer);
-  }
-  machine_.reset();
-  recover_at_ = is_elected_ ? std::optional(steady_now() + recovery_delay) : std::nullopt;
-  if (is_draining_) finish(fail(Cure::retry, "the drain was cut short; the next leader finishes it"));
+void Coordinator::find_leader() {
+  find_leader_at_ = SteadyTime::max();
+  call(Service::log, [this]() -> Task {
+    std::optional<JobState> state;
+    const Result<Range> log = services_.log.whole(KafkaNames(options_.job.state).log);
+    if (log && log->end != searched_log_to_) state = services_.log.peek().value_or(std::nullopt);
+    if (state) searched_log_to_ = log->end;
+    return [this, state = std::move(state)] {
+      find_leader_at_ = steady_now() + find_leader_interval;
+      if (state) fellows_.on_logged_leader(state->leader_address);
+    };
+  });
 }
 
-void Coordinator::check_fence() {
-  check_fence_at_ = SteadyTime::max();
-  ask(
-      log_lane_, [this] { return services_.log.has_newer_writer(); },
-      [this](const Result<bool>& is_fenced) {
-        check_fence_at_ = steady_now() + fence_check_interval;
-        if (is_fenced == true) step_down("another leader, or `penstock offsets`, has written to the commit log");
-      });
+void Coordinator::spread_roster() {
+  const Roster roster = fellows_.roster(term());
+  const std::string leader = fellows_.address_to_dial(term());
+  actor_.keep_connected(leader.empty() ? std::set<std::string>() : std::set{leader});
+  if (std::exchange(roster_, roster) == roster) return;
+  for (const PeerId peer : peers_) actor_.send(peer, roster_);
+}
+
+void Coordinator::call(Service service, std::move_only_function<Task()> call) {
+  lanes_.at(std::to_underlying(service)).post([this, call = std::move(call)]() mutable { actor_.post(call()); });
+}
+
+void Coordinator::note(const Note& note) {
+  if (note.is_logged) log::write(note.level, note.text);
+  admin_.record(note, term());
 }
 
 void Coordinator::finish(Result<> outcome) {
-  ++generation_;
-  machine_.reset();
-  recover_at_.reset();
   announce_standby_at_.reset();
   log::show_progress("");
-  if (!std::exchange(is_finished_, true)) options_.on_finished(std::move(outcome));
+  options_.on_finished(std::move(outcome));
 }
 
-void Coordinator::handle(const Event& event) {
-  if (!machine_) return;
-  for (Effect& effect : machine_->handle(event, Now::read())) {
-    std::visit([this](auto& each) { this->perform(std::move(each)); }, effect);
-  }
-}
-
-void Coordinator::perform(TakeSurvey survey) {
-  ask(
-      source_lane_,
-      [this, survey, known = machine_->state().topic_ids] {
-        return survey.must_be_new ? services_.source.survey(known) : services_.source.glance(known);
-      },
-      [this](Result<Survey> found) { handle(Surveyed{std::move(found)}); });
-}
-
-void Coordinator::perform(PrepareSink /*prepare*/) {
-  ask(
-      sink_lane_, [this, state = machine_->state()] { return services_.sink->prepare(state); },
-      [this](Result<> outcome) { handle(SinkPrepared{std::move(outcome)}); });
-}
-
-void Coordinator::perform(CheckOutputs check) {
-  ask(
-      sink_lane_,
-      [this, outputs = std::move(check.outputs)]() -> Result<bool> {
-        return TRY(services_.sink->find_lost(outputs)).empty();
-      },
-      [this, attempt = check.attempt](Result<bool> are_present) {
-        handle(OutputsChecked{attempt, std::move(are_present)});
-      });
-}
-
-void Coordinator::perform(StoreState store) {
-  ask(
-      log_lane_, [this, store = std::move(store)] { return services_.log.store(store.state, store.history); },
-      [this](const Result<>& stored) { stored ? handle(Stored{}) : step_down(stored.error().message); });
-}
-
-void Coordinator::perform(Publish publish) {
-  ask(
-      sink_lane_,
-      [this, publish = std::move(publish)] { return services_.sink->publish(publish.outputs).and_then(refuse_loss); },
-      [this](Result<> outcome) { handle(Published{std::move(outcome)}); });
-}
-
-void Coordinator::perform(Sweep sweep) {
-  sink_lane_.post([this, sweep, instance = machine_->state().identity.instance] {
-    if (const Result<> swept = services_.sink->sweep(instance, sweep.below); !swept)
-      log::warning("{}", swept.error().message);
-  });
-}
-
-void Coordinator::perform(CommitGroupOffsets commit) {
-  source_lane_.post([this, commit = std::move(commit)] {
-    const std::string fault = services_.source.set_group_offsets(commit.offsets).error_or(Error{}).message;
-    if (std::exchange(group_fault_, fault) != fault && !fault.empty())
-      log::warning("lag tools will be behind: {}", fault);
-  });
-}
-
-void Coordinator::perform(Finish end) {
-  // By way of the lanes, so that the last sweep and the group's offsets are done.
-  sink_lane_.post([this, end = std::move(end)] {
-    source_lane_.post([this, end] { actor_.post([this, end] { finish(end.outcome); }); });
-  });
+Result<Survey> Coordinator::survey(const TopicIds& known, bool must_be_new) {
+  return must_be_new ? services_.source.survey(known) : services_.source.glance(known);
 }
 
 }  // namespace penstock::coordinator

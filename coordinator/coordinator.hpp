@@ -1,18 +1,18 @@
-// The coordinator actor. It stands for election, and while it leads it carries a JobMachine's events and effects.
-//
-// Each service has a lane of its own, so a slow one holds up neither the others nor the actor.
+// The coordinator actor: the Host that gives a Leadership its election, its connections and the real services.
 #pragma once
 
+#include <array>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 
 #include "common/actor/actor.hpp"
+#include "common/base/vitals.hpp"
 #include "common/kafka/election.hpp"
-#include "coordinator/machine/job_machine.hpp"
-#include "coordinator/progress_line.hpp"
-#include "coordinator/services.hpp"
+#include "coordinator/admin/admin.hpp"
+#include "coordinator/candidacy.hpp"
+#include "coordinator/leadership/fellows.hpp"
+#include "coordinator/leadership/leadership.hpp"
 
 namespace penstock::coordinator {
 
@@ -20,79 +20,73 @@ struct Options {
   Job job;
   bool until_end = false;
   Listener listener;
+  /// Where other hosts reach the listener.
+  Address advertised;
+  /// 0 picks a free one.
+  std::uint16_t feed_port = 0;
   Keys keys;
+  std::shared_ptr<Vitals> vitals;
   /// Called once, on any thread, when the process should end.
   std::function<void(Result<>)> on_finished;
 };
 
-class Coordinator final : public Behavior {
+class Coordinator final : public Behavior, private Host {
  public:
   /// Blocks while it checks the job against Kafka and the sink. A refusal here has disturbed no leader.
   static Result<std::unique_ptr<Coordinator>> start(ActorSystem& system, Options options);
 
-  Coordinator(ActorSystem& system, Options options, Services services);
+  Coordinator(ActorSystem& system, Options options, Services services, Candidacy candidacy);
   ~Coordinator() override;
 
   /// From any thread.
   void drain();
 
  private:
-  void on_connected(PeerId /*peer*/) override {}
-  void on_message(PeerId peer, Message message) override;
+  void on_connected(PeerId peer, const std::string& dialled) override;
+  void on_message(PeerId peer, const Message& message) override;
   void on_disconnected(PeerId peer) override;
+  void on_dial_failed(const std::string& dialled, const Error& reason) override;
   void on_tick() override;
+  void on_election(const Result<bool>& is_elected);
+  void on_request(PeerId console, const Request& request);
 
-  Result<> check_before_election();
-  void on_election(bool is_leader);
-  Result<JobState> recover();
-  void on_recovered(Result<JobState> state);
-  void step_down(std::string_view why);
-  void check_fence();
-  void finish(Result<> outcome);
+  Term term() const;
+  std::string_view why_not_ready() const;
+  void find_leader();
+  void spread_roster();
 
-  void handle(const Event& event);
-  void perform(const Send& send) { actor_.send(send.to, send.message); }
-  void perform(const Disconnect& disconnect) { actor_.disconnect(disconnect.peer); }
-  void perform(TakeSurvey survey);
-  void perform(PrepareSink prepare);
-  void perform(CheckOutputs check);
-  void perform(StoreState store);
-  void perform(Publish publish);
-  void perform(Sweep sweep);
-  void perform(CommitGroupOffsets commit);
-  void perform(Finish end);
-  static void perform(const Note& note) { log::write(note.level, note.text); }
-
-  /// Runs `call` on `lane`, then `then` with its result on the actor, unless this leadership has ended meanwhile.
-  void ask(Lane& lane, auto call, auto then);
+  Now now() const override { return Now::read(); }
+  void call(Service service, std::move_only_function<Task()> call) override;
+  void send(PeerId peer, const Message& message) override { actor_.send(peer, message); }
+  void disconnect(PeerId peer) override { actor_.disconnect(peer); }
+  void note(const Note& note) override;
+  void finish(Result<> outcome) override;
+  Result<Survey> survey(const TopicIds& known, bool must_be_new) override;
+  Result<> set_group_offsets(const Offsets& offsets) override { return services_.source.set_group_offsets(offsets); }
+  Result<JobState> take_over() override { return candidacy_.take_over(options_.job, services_.log); }
+  Result<> store(const StoreState& store) override { return services_.log.store(store.state, store.history); }
+  Result<bool> has_newer_writer() override { return services_.log.has_newer_writer(); }
+  Publisher& sink() override { return *services_.sink; }
 
   Options options_;
   Services services_;
-  MachineSettings machine_settings_;
-  /// The log's lane uses these three, once the election has begun.
-  Candidate candidate_;
-  std::optional<JobState> first_state_;
-  SteadyTime checked_at_;
-  /// The source's lane uses this.
-  std::string group_fault_;
+  /// The log's lane uses these two.
+  Candidacy candidacy_;
+  Offset searched_log_to_ = 0;
 
-  std::map<PeerId, Join> joins_;
-  std::optional<JobMachine> machine_;
-  ProgressLine progress_line_;
-  bool is_elected_ = false;
-  bool is_draining_ = false;
-  bool is_finished_ = false;
-  /// Counts leaderships, so that a late answer to an earlier one is dropped.
-  std::int64_t generation_ = 0;
-  std::optional<SteadyTime> recover_at_;
+  Leadership leadership_;
+  Fellows fellows_;
+  std::set<PeerId> peers_;
+  /// As the peers were last told.
+  Roster roster_;
+  bool is_in_election_ = false;
   std::optional<SteadyTime> announce_standby_at_;
-  SteadyTime check_fence_at_;
+  SteadyTime find_leader_at_;
   SteadyTime draw_at_;
 
   Actor actor_;
-  Lane source_lane_{"source"};
-  Lane log_lane_{"commit-log"};
-  Lane sink_lane_{"publisher"};
+  Admin admin_;
+  std::array<Lane, 3> lanes_{Lane("source"), Lane("commit-log"), Lane("publisher")};
   std::unique_ptr<kafka::Election> election_;
 };
 

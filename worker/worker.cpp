@@ -1,20 +1,10 @@
 #include "worker/worker.hpp"
 
-#include <unistd.h>
-
-#include <array>
-
 #include "common/base/units.hpp"
 #include "common/kafka/cluster.hpp"
 
 namespace penstock::worker {
 namespace {
-
-std::string process_name() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return std::format("{}/{}", host.data(), getpid());
-}
 
 Result<std::shared_ptr<const RunningJob>> resolve(const Welcome& welcome) {
   const auto refusal = [](std::string_view what) {
@@ -42,7 +32,7 @@ Worker::Worker(ActorSystem& system, Options options)
   for (int i = 0; i < budget.slots; ++i) slots_.emplace_back(i, budget);
   log::info("worker {}: {} in {}", process_name(), show_count(budget.slots, "slot"), show_size(budget.memory_bytes));
   actor_.start(*this, 200ms);
-  for (const Address& address : options_.coordinators) actor_.keep_connected(address);
+  actor_.keep_connected(options_.coordinators);
 }
 
 Worker::~Worker() { actor_.stop(); }
@@ -51,10 +41,39 @@ void Worker::drain() {
   actor_.post([this] { handle(Drain{}); });
 }
 
+void Worker::on_message(PeerId peer, const Message& message) {
+  if (const auto* roster = std::get_if<Roster>(&message)) {
+    contacts_.on_roster(peer, *roster);
+    if (options_.follows_rosters) actor_.keep_connected(contacts_.addresses());
+    join_new_contacts();
+  } else {
+    handle(Received{peer, message});
+  }
+}
+
+void Worker::on_disconnected(PeerId peer) {
+  contacts_.on_disconnected(peer);
+  handle(Disconnected{peer});
+  join_new_contacts();
+}
+
+void Worker::on_dial_failed(const std::string& dialled, const Error& reason) {
+  if (contacts_.on_dial_failed(dialled, reason)) {
+    options_.on_finished(std::unexpected(reason));
+  } else {
+    log::write(reason.cure == Cure::retry ? log::Level::info : log::Level::warning, reason.message + "; retrying");
+  }
+}
+
+void Worker::join_new_contacts() {
+  for (const PeerId peer : contacts_.choose()) handle(Connected{peer});
+}
+
 void Worker::on_tick() {
   Tick tick;
   for (const Slot& slot : slots_) tick.progress.push_back(slot.progress());
   handle(tick);
+  options_.vitals->beat(machine_.why_not_ready());
 }
 
 void Worker::handle(const Event& event) {

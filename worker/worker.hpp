@@ -4,18 +4,24 @@
 #include <deque>
 #include <functional>
 #include <memory>
-#include <vector>
+#include <set>
 
 #include "common/actor/actor.hpp"
+#include "common/actor/contacts.hpp"
+#include "common/base/vitals.hpp"
 #include "worker/machine/worker_machine.hpp"
 #include "worker/slot.hpp"
 
 namespace penstock::worker {
 
 struct Options {
-  std::vector<Address> coordinators;
+  /// Each as `HOST:PORT`.
+  std::set<std::string> coordinators;
+  /// Whether it also joins the coordinators that those name.
+  bool follows_rosters = true;
   Budget budget;
   Keys keys;
+  std::shared_ptr<Vitals> vitals = std::make_shared<Vitals>();
   /// Called once, on any thread, when the process should end.
   std::function<void(Result<>)> on_finished;
 };
@@ -29,11 +35,12 @@ class Worker final : public Behavior {
   void drain();
 
  private:
-  void on_connected(PeerId peer) override { handle(Connected{peer}); }
-  void on_message(PeerId peer, Message message) override { handle(Received{peer, std::move(message)}); }
-  void on_disconnected(PeerId peer) override { handle(Disconnected{peer}); }
-  void on_rejected(const Error& reason) override { options_.on_finished(std::unexpected(reason)); }
+  void on_connected(PeerId peer, const std::string& dialled) override { contacts_.on_connected(peer, dialled); }
+  void on_message(PeerId peer, const Message& message) override;
+  void on_disconnected(PeerId peer) override;
+  void on_dial_failed(const std::string& dialled, const Error& reason) override;
   void on_tick() override;
+  void join_new_contacts();
 
   void handle(const Event& event);
   void perform(const Send& send) { actor_.send(send.to, send.message); }
@@ -45,6 +52,7 @@ class Worker final : public Behavior {
   static void perform(const Note& note) { log::write(note.level, note.text); }
 
   Options options_;
+  Contacts contacts_{options_.coordinators};
   WorkerMachine machine_;
   std::shared_ptr<const RunningJob> job_;
   Actor actor_;

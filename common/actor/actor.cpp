@@ -4,22 +4,22 @@
 #include <caf/io/middleman.hpp>
 
 #include <future>
-#include <list>
+#include <map>
+#include <ranges>
 
 #include "common/actor/switchboard.hpp"
-#include "common/base/log.hpp"
 #include "common/wire/wire.hpp"
 
 namespace penstock {
 namespace {
 
 constexpr Duration redial_delay = 200ms;
+/// It takes a person to cure that, and each try is a line in the other side's log.
+constexpr Duration rejected_delay = 3s;
 
 using TickAtom = caf::atom_constant<caf::atom("tick")>;
 
-struct Delivery {
-  std::shared_ptr<Switchboard::Event> event;
-};
+using Delivery = Parcel<Switchboard::Event>;
 
 }  // namespace
 }  // namespace penstock
@@ -37,7 +37,7 @@ caf::behavior run_behavior(caf::event_based_actor* self, Behavior* behavior, Dur
   });
   self->send(self, TickAtom::value);
   return {
-      [=](const Delivery& delivery) { (*delivery.event)(*behavior); },
+      [=](const Delivery& delivery) { delivery.open()(*behavior); },
       [=](TickAtom) {
         behavior->on_tick();
         self->delayed_send(self, tick, TickAtom::value);
@@ -67,38 +67,41 @@ ActorSystem::ActorSystem() : state_(std::make_unique<State>()) {}
 ActorSystem::~ActorSystem() = default;
 
 struct Actor::State {
-  void deliver(Switchboard::Event event) const {
-    caf::anon_send(mailbox, Delivery{std::make_shared<Switchboard::Event>(std::move(event))});
-  }
+  void deliver(Switchboard::Event event) const { caf::anon_send(mailbox, Delivery(std::move(event))); }
 
   void order(std::move_only_function<void(Switchboard&)> run) const {
-    caf::anon_send(switchboard, Switchboard::Order{std::make_shared<decltype(run)>(std::move(run))});
+    caf::anon_send(switchboard, Switchboard::Order(std::move(run)));
   }
 
-  void dial(const Address& address, const std::stop_token& stop) const {
-    std::weak_ptr<void> connection;
-    std::string last_fault;
+  void dial(const std::string& address, const std::stop_token& stop) const {
+    const auto line = std::make_shared<Line>(address);
+    Error last_fault;
     do {
-      if (!connection.expired()) continue;
-      auto socket = connect_to(address);
-      if (!socket) {
-        if (std::exchange(last_fault, socket.error().message) != last_fault) log::info("{}; retrying", last_fault);
-        continue;
+      if (line->is_open) continue;
+      std::optional<Error> fault = std::exchange(line->fault, std::nullopt);
+      if (line->has_worked.exchange(false)) last_fault = {};
+      Result<Descriptor> socket = fault ? std::unexpected(*fault) : Address::parse(address).and_then(connect_to);
+      if (socket) {
+        line->is_open = true;
+        order(
+            [socket = std::move(*socket), line](Switchboard& board) mutable { board.adopt(std::move(socket), line); });
+      } else if (std::exchange(last_fault, socket.error()) != socket.error()) {
+        deliver([address, last_fault](Behavior& behavior) { behavior.on_dial_failed(address, last_fault); });
       }
-      last_fault.clear();
-      const auto lifetime = std::make_shared<char>();
-      connection = lifetime;
-      order([socket = std::move(*socket), lifetime](Switchboard& board) mutable {
-        board.adopt(std::move(socket), lifetime);
-      });
+      if (fault && fault->cure != Cure::retry) sleep_for(rejected_delay, stop);
     } while (sleep_for(redial_delay, stop));
+    order([line](Switchboard& board) { board.hang_up(line->peer); });
   }
 
   caf::actor_system& system;
   Keys keys;
   caf::actor mailbox{};
   caf::actor switchboard{};
-  std::list<std::jthread> diallers{};
+  std::mutex diallers_mutex{};
+  bool is_stopped = false;
+  std::map<std::string, std::jthread> diallers{};
+  /// Joins the diallers that were stopped, which may be waiting for a connection.
+  std::optional<Lane> retirement{};
 };
 
 Actor::Actor(ActorSystem& system, Keys keys)
@@ -121,13 +124,18 @@ void Actor::start(Behavior& behavior, Duration tick) {
 }
 
 void Actor::stop() {
-  state_->diallers.clear();
+  std::unique_lock lock(state_->diallers_mutex);
+  state_->is_stopped = true;
+  for (std::jthread& dialler : state_->diallers | std::views::values) dialler.request_stop();
+  lock.unlock();
   if (!state_->mailbox) return;
   const caf::scoped_actor waiter(state_->system);
   for (const caf::actor& actor : {state_->mailbox, state_->switchboard}) {
     waiter->send_exit(actor, caf::exit_reason::user_shutdown);
     waiter->wait_for(actor);
   }
+  state_->diallers.clear();
+  state_->retirement.reset();
 }
 
 void Actor::post(Task task) {
@@ -139,9 +147,20 @@ void Actor::accept_from(Listener listener) {
       [socket = std::move(listener.socket)](Switchboard& board) mutable { board.accept_from(std::move(socket)); });
 }
 
-void Actor::keep_connected(Address address) {
-  state_->diallers.emplace_back(
-      [this, address = std::move(address)](const std::stop_token& stop) { state_->dial(address, stop); });
+void Actor::keep_connected(const std::set<std::string>& addresses) {
+  const std::scoped_lock lock(state_->diallers_mutex);
+  if (state_->is_stopped) return;
+  for (auto& [address, dialler] : state_->diallers) {
+    if (addresses.contains(address)) continue;
+    dialler.request_stop();
+    if (!state_->retirement) state_->retirement.emplace("retirement");
+    state_->retirement->post([retired = std::move(dialler)] {});
+  }
+  std::erase_if(state_->diallers, [](const auto& each) { return !each.second.joinable(); });
+  for (const std::string& address : addresses) {
+    state_->diallers.try_emplace(address,
+                                 [this, address](const std::stop_token& stop) { state_->dial(address, stop); });
+  }
 }
 
 void Actor::send(PeerId peer, const Message& message) {

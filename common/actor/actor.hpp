@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 
 #include "common/actor/keys.hpp"
@@ -15,13 +16,13 @@ namespace penstock {
 /// What an actor does. Its handlers run one at a time, and must not block.
 class Behavior : public Pinned {
  public:
-  /// The peer has proved that it holds the cluster's key.
-  virtual void on_connected(PeerId peer) = 0;
-  virtual void on_message(PeerId peer, Message message) = 0;
-  virtual void on_disconnected(PeerId peer) = 0;
-  /// A peer that this actor dialled holds other keys.
-  virtual void on_rejected(const Error& /*reason*/) {}
-  virtual void on_tick() = 0;
+  /// The peer holds the cluster's key, and speaks our version. `dialled` is empty if it called us.
+  virtual void on_connected(PeerId /*peer*/, const std::string& /*dialled*/) {}
+  virtual void on_message(PeerId /*peer*/, const Message& /*message*/) {}
+  virtual void on_disconnected(PeerId /*peer*/) {}
+  /// Once for each new reason. With `Cure::fix_input`, the peer has other keys or another version.
+  virtual void on_dial_failed(const std::string& /*dialled*/, const Error& /*reason*/) {}
+  virtual void on_tick() {}
 };
 
 /// CAF's threads. It must outlive its actors.
@@ -50,8 +51,8 @@ class Actor : public Pinned {
   void post(Task task);
 
   void accept_from(Listener listener);
-  /// Connects, and connects again whenever the connection ends.
-  void keep_connected(Address address);
+  /// Connects to each `HOST:PORT`, and again whenever that connection ends. Hangs up on those that were left out.
+  void keep_connected(const std::set<std::string>& addresses);
   /// Does nothing if the peer is gone.
   void send(PeerId peer, const Message& message);
   /// After what was sent. `on_disconnected` follows.

@@ -20,10 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view file_name = "cluster.pem";
 
 Result<fs::path> own_folder() {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  if (state != nullptr && *state != '\0') return fs::path(state) / "penstock/keys";
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && *home != '\0') return fs::path(home) / ".local/state/penstock/keys";
+  if (const auto state = state_folder()) return *state / "keys";
   return fail(Cure::fix_input,
               "HOME is not set, so there is no place for the cluster's key; name a folder with --keys");
 }

@@ -3,6 +3,7 @@
 #include <caf/io/all.hpp>
 
 #include "common/base/log.hpp"
+#include "common/base/text.hpp"
 #include "common/base/units.hpp"
 #include "common/wire/wire.hpp"
 
@@ -15,6 +16,15 @@ constexpr Duration patience = 10s;
 
 using PulseAtom = caf::atom_constant<caf::atom("pulse")>;
 
+/// The first frame each way. Its form is the same in every release.
+std::string greeting() { return std::format("protocol version {}", protocol_version); }
+
+Result<> check_greeting(std::string_view frame) {
+  if (frame == greeting()) return {};
+  return fail(Cure::fix_input, "it speaks {}, and this process {}; run one release everywhere", excerpt(frame),
+              greeting());
+}
+
 }  // namespace
 
 Switchboard::Switchboard(caf::actor_config& config, Keys keys, std::function<void(Event)> report)
@@ -23,7 +33,7 @@ Switchboard::Switchboard(caf::actor_config& config, Keys keys, std::function<voi
 caf::behavior Switchboard::make_behavior() {
   send(this, PulseAtom::value);
   return {
-      [this](const Order& order) { (*order.run)(*this); },
+      [this](const Order& order) { order.open()(*this); },
       [this](const caf::io::new_connection_msg& event) { open(event.handle, nullptr); },
       [this](const caf::io::new_data_msg& event) {
         const auto peer = peers_.find(event.handle);
@@ -39,21 +49,23 @@ caf::behavior Switchboard::make_behavior() {
 
 void Switchboard::accept_from(Descriptor socket) { add_doorman(socket.release()); }
 
-void Switchboard::adopt(Descriptor socket, std::shared_ptr<void> lifetime) {
-  open(add_scribe(socket.release()), std::move(lifetime));
+void Switchboard::adopt(Descriptor socket, std::shared_ptr<Line> line) {
+  open(add_scribe(socket.release()), std::move(line));
 }
 
-void Switchboard::open(caf::io::connection_handle handle, std::shared_ptr<void> dialler) {
+void Switchboard::open(caf::io::connection_handle handle, std::shared_ptr<Line> line) {
   const SteadyTime now = steady_now();
-  Connection connection{.handle = handle,
-                        .channel = Channel(keys_, dialler ? Channel::Side::client : Channel::Side::server),
-                        .remote = to_string(Address{.host = remote_addr(handle), .port = remote_port(handle)}),
-                        .opened_at = now,
-                        .heard_at = now,
-                        .dialler = std::move(dialler)};
+  Connection connection{
+      .handle = handle,
+      .channel = Channel(keys_, line ? Channel::Side::client : Channel::Side::server),
+      .remote = line ? line->address : to_string(Address{.host = remote_addr(handle), .port = remote_port(handle)}),
+      .opened_at = now,
+      .heard_at = now,
+      .line = std::move(line)};
   configure_read(handle, caf::io::receive_policy::at_most(16_KB));
   write_output(connection);
   peers_[handle] = ++last_peer_;
+  if (connection.line) connection.line->peer = last_peer_;
   connections_.emplace(last_peer_, std::move(connection));
 }
 
@@ -65,8 +77,8 @@ void Switchboard::receive(PeerId peer, std::string_view bytes) {
   if (delivered) return;
   const Error reason{.cure = delivered.error().cure,
                      .message = std::format("refused {}: {}", connection.remote, delivered.error().message)};
-  if (connection.dialler && reason.cure == Cure::fix_input) {
-    report_([reason](Behavior& behavior) { behavior.on_rejected(reason); });
+  if (connection.line) {
+    connection.line->fault = reason;
   } else {
     warn(reason.message);
   }
@@ -74,9 +86,10 @@ void Switchboard::receive(PeerId peer, std::string_view bytes) {
 }
 
 void Switchboard::lose(PeerId peer) {
-  if (const Connection& connection = connections_.at(peer); connection.dialler && !connection.is_announced) {
-    warn(std::format("{} takes connections, but does not answer as a Penstock coordinator; retrying",
-                     connection.remote));
+  if (const Connection& connection = connections_.at(peer); connection.line && !connection.is_announced) {
+    connection.line->fault =
+        fail(Cure::retry, "{} takes connections, but does not answer as a Penstock coordinator", connection.remote)
+            .error();
   }
   hang_up(peer);
 }
@@ -89,14 +102,19 @@ void Switchboard::warn(std::string_view message) {
 
 Result<> Switchboard::deliver(PeerId peer, Connection& connection, std::string_view bytes) {
   const std::vector<std::string> frames = TRY(connection.channel.receive(bytes));
-  if (connection.channel.is_open() && !std::exchange(connection.is_announced, true)) {
-    report_([peer](Behavior& behavior) { behavior.on_connected(peer); });
-  }
+  if (connection.channel.is_open() && !std::exchange(connection.has_greeted, true)) connection.channel.send(greeting());
   for (const std::string& frame : frames) {
-    if (frame.empty()) continue;
-    report_([peer, message = TRY(wire::decode<Message>(frame))](Behavior& behavior) mutable {
-      behavior.on_message(peer, std::move(message));
-    });
+    if (!connection.is_announced) {
+      TRY(check_greeting(frame));
+      connection.is_announced = true;
+      if (connection.line) connection.line->has_worked = true;
+      report_([peer, dialled = connection.line ? connection.line->address : ""](Behavior& behavior) {
+        behavior.on_connected(peer, dialled);
+      });
+    } else if (!frame.empty()) {
+      Message message = TRY(wire::decode<Message>(frame));
+      report_([peer, message = std::move(message)](Behavior& behavior) { behavior.on_message(peer, message); });
+    }
   }
   return {};
 }
@@ -120,6 +138,7 @@ void Switchboard::hang_up(PeerId peer) {
   if (node.empty()) return;
   peers_.erase(node.mapped().handle);
   close(node.mapped().handle);
+  if (node.mapped().line) node.mapped().line->is_open = false;
   if (node.mapped().is_announced) report_([peer](Behavior& behavior) { behavior.on_disconnected(peer); });
 }
 

@@ -6,29 +6,40 @@
 
 #include <caf/io/broker.hpp>
 
+#include <atomic>
 #include <functional>
 #include <map>
 
 #include "common/actor/actor.hpp"
 #include "common/actor/channel.hpp"
+#include "common/actor/parcel.hpp"
 
 namespace penstock {
+
+/// An address that we dial. It is the switchboard's while it is open, and otherwise the dialler's.
+struct Line {
+  std::string address;
+  std::atomic<bool> is_open = false;
+  std::atomic<bool> has_worked = false;
+  /// Why the last connection ended before it was of use.
+  std::optional<Error> fault{};
+  /// Always the switchboard's.
+  PeerId peer = 0;
+};
 
 class Switchboard final : public caf::io::broker {
  public:
   using Event = std::move_only_function<void(Behavior&)>;
-  /// What others send to a switchboard. CAF copies messages, hence the shared pointer.
-  struct Order {
-    std::shared_ptr<std::move_only_function<void(Switchboard&)>> run;
-  };
+  /// What others send to a switchboard.
+  using Order = Parcel<std::move_only_function<void(Switchboard&)>>;
 
   Switchboard(caf::actor_config& config, Keys keys, std::function<void(Event)> report);
 
   caf::behavior make_behavior() override;
 
   void accept_from(Descriptor socket);
-  /// Takes a socket that we dialled. `lifetime` is dropped when the connection ends.
-  void adopt(Descriptor socket, std::shared_ptr<void> lifetime);
+  /// Takes a socket that we dialled.
+  void adopt(Descriptor socket, std::shared_ptr<Line> line);
   void send_frame(PeerId peer, std::string_view frame);
   void hang_up(PeerId peer);
 
@@ -39,11 +50,13 @@ class Switchboard final : public caf::io::broker {
     std::string remote;
     SteadyTime opened_at;
     SteadyTime heard_at;
-    std::shared_ptr<void> dialler;
+    /// Null if the peer called us.
+    std::shared_ptr<Line> line;
+    bool has_greeted = false;
     bool is_announced = false;
   };
 
-  void open(caf::io::connection_handle handle, std::shared_ptr<void> dialler);
+  void open(caf::io::connection_handle handle, std::shared_ptr<Line> line);
   void receive(PeerId peer, std::string_view bytes);
   Result<> deliver(PeerId peer, Connection& connection, std::string_view bytes);
   void write_output(Connection& connection);

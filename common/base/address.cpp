@@ -39,6 +39,14 @@ Result<Address> Address::parse(std::string_view text) {
   return Address{.host = std::string(is_bracketed ? text.substr(1, colon - 2) : text.substr(0, colon)), .port = *port};
 }
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string process_name() { return std::format("{}/{}", host_name(), getpid()); }
+
 std::string to_string(const Address& address) {
   return std::format("{}:{}", address.host.contains(':') ? '[' + address.host + ']' : address.host, address.port);
 }

@@ -16,7 +16,13 @@ struct Address {
 
   /// Reads `HOST:PORT` or `[IPV6]:PORT`.
   static Result<Address> parse(std::string_view text);
+  /// Whether it stands for every interface of its host.
+  bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
 };
+
+std::string host_name();
+/// `HOST/PID`.
+std::string process_name();
 
 std::string to_string(const Address& address);
 

@@ -24,6 +24,14 @@ Result<> write_all(const Descriptor& file, std::string_view bytes, const std::fi
   return {};
 }
 
+std::optional<std::filesystem::path> state_folder() {
+  const char* state = std::getenv("XDG_STATE_HOME");
+  if (state != nullptr && *state != '\0') return std::filesystem::path(state) / "penstock";
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && *home != '\0') return std::filesystem::path(home) / ".local/state/penstock";
+  return std::nullopt;
+}
+
 Result<std::string> read_small_file(const std::filesystem::path& path) {
   const Descriptor file = TRY(open_file(path, O_RDONLY));
   std::string bytes;

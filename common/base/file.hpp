@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,6 +37,9 @@ class Descriptor {
 
 Result<Descriptor> open_file(const std::filesystem::path& path, int flags, mode_t mode = 0666);
 Result<> write_all(const Descriptor& file, std::string_view bytes, const std::filesystem::path& path);
+
+/// Where this user's Penstock keeps things between runs. Empty for a user without a home.
+std::optional<std::filesystem::path> state_folder();
 
 /// For files that people write. Refuses one above 1 MB.
 Result<std::string> read_small_file(const std::filesystem::path& path);

@@ -65,7 +65,8 @@ void Election::on_rebalance(rd_kafka_event_t* event) {
   const OwnedError ignored(confirm(client_->get(), PartitionList().get()));
   // Every rebalance calls every member, mostly with an empty list.
   const auto changed = elements(rd_kafka_event_topic_partition_list(event));
-  if (std::ranges::contains(changed, 0, &rd_kafka_topic_partition_t::partition)) on_change_(is_gain);
+  if (std::ranges::contains(changed, 0, &rd_kafka_topic_partition_t::partition)) has_seat_ = is_gain;
+  on_change_(has_seat_);
 }
 
 // A member that just vanishes holds up the next election for a whole session.

@@ -12,7 +12,7 @@ namespace penstock::kafka {
 
 class Election : public Pinned {
  public:
-  /// Called on the election's own thread, with whether this process leads, or why it never will.
+  /// Called on the election's own thread, after each rebalance, with whether this process leads, or why it never will.
   using OnChange = std::function<void(Result<bool>)>;
 
   static Result<std::unique_ptr<Election>> join(const KafkaSettings& settings, const std::string& group,
@@ -24,6 +24,7 @@ class Election : public Pinned {
   void leave();
 
   OnChange on_change_;
+  bool has_seat_ = false;
   std::unique_ptr<Client> client_;
   OwnedQueue queue_;
   std::jthread thread_;

@@ -36,6 +36,16 @@ struct Jump {
   bool operator==(const Jump&) const = default;
 };
 
+struct Controls {
+  static constexpr std::int64_t rate_of_job_file = 0;
+  static constexpr std::int64_t no_rate_cap = -1;
+
+  bool is_paused = false;
+  std::int64_t rate = rate_of_job_file;
+
+  bool operator==(const Controls&) const = default;
+};
+
 struct JobState {
   Identity identity;
   Revision revision;
@@ -52,6 +62,8 @@ struct JobState {
   std::string stopped_by;
   bool has_lost_output = false;
   WallTime version_ceiling_ms;
+  Controls controls;
+  std::string leader_address;
 
   bool operator==(const JobState&) const = default;
 };

@@ -1,4 +1,4 @@
-// The messages between coordinator and workers. proto/control.proto says who sends each, and what a repeat does.
+// The messages between the processes of a cluster. proto/control.proto says who sends each, and what a repeat does.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/base/error.hpp"
+#include "common/model/console.hpp"
 #include "common/model/epoch.hpp"
 #include "common/model/job_state.hpp"
 
@@ -17,8 +18,19 @@ constexpr std::int32_t protocol_version = 1;
 /// One connection. A worker that connects again is a new peer.
 using PeerId = std::int64_t;
 
+struct Roster {
+  std::string job;
+  std::string state_cluster;
+  std::string process;
+  std::string address;
+  Term term = 0;
+  std::vector<std::string> others;
+
+  bool is_of_same_job(const Roster& other) const { return job == other.job && state_cluster == other.state_cluster; }
+  bool operator==(const Roster&) const = default;
+};
+
 struct Join {
-  std::int32_t protocol_version = 0;
   std::string name;
   std::int32_t slots = 0;
 
@@ -89,6 +101,16 @@ struct Cut {
   bool operator==(const Cut&) const = default;
 };
 
+struct Abandon {
+  AttemptId attempt;
+
+  bool operator==(const Abandon&) const = default;
+};
+
+struct Dismissal {
+  bool operator==(const Dismissal&) const = default;
+};
+
 struct Failure {
   AttemptId attempt;
   Error error;
@@ -96,7 +118,8 @@ struct Failure {
   bool operator==(const Failure&) const = default;
 };
 
-using Message = std::variant<Join, Welcome, Refusal, Heartbeat, Assignment, Cut, Acknowledgement, Failure>;
+using Message = std::variant<Join, Welcome, Refusal, Heartbeat, Assignment, Cut, Acknowledgement, Failure, Abandon,
+                             Dismissal, Roster, Request, Reply>;
 
 /// What both state machines ask of their actors.
 struct Send {

@@ -23,13 +23,13 @@ constexpr bool is_a<Template<Arguments...>, Template> = true;
 
 /// Calls `visit(member, field)` for each member of a struct or map entry.
 template <class T>
-void for_each_member(T& value, const Proto& message, auto visit) {
+void for_each_member(T& value, const Proto& message, [[maybe_unused]] auto visit) {
   using Plain = std::remove_const_t<T>;
-  const auto* descriptor = message.GetDescriptor();
+  [[maybe_unused]] const auto* descriptor = message.GetDescriptor();
   if constexpr (is_a<Plain, std::pair>) {
     visit(value.first, descriptor->field(0));
     visit(value.second, descriptor->field(1));
-  } else {
+  } else if constexpr (!std::is_empty_v<Plain>) {
     constexpr auto names = boost::pfr::names_as_array<Plain>();
     INVARIANT(std::ssize(names) == descriptor->field_count());
     boost::pfr::for_each_field(value, [&](auto& member, std::size_t index) {
@@ -169,5 +169,6 @@ PAIR(JobState, JobState)
 PAIR(HistoryEntry, HistoryEntry)
 PAIR(LogHead, LogHead)
 PAIR(StagedFile, StagedFile)
+PAIR(Notice, Notice)
 
 }  // namespace penstock::wire

@@ -8,7 +8,7 @@
 
 namespace penstock::wire {
 
-/// For Message, JobState, HistoryEntry, LogHead and StagedFile.
+/// For Message, JobState, HistoryEntry, LogHead, StagedFile and Notice.
 template <class T>
 std::string encode(const T& value);
 

@@ -12,34 +12,27 @@ using Stage = OpenEpoch::Stage;
 
 /// Whatever the trigger, so that a deleted topic or a backlog is noticed.
 constexpr Duration survey_interval = 2s;
-/// An obstacle that passes sooner is not worth a write to the log.
-constexpr Duration obstacle_delay = 2s;
-/// A fault may name another file with each attempt.
-constexpr Duration obstacle_repeat_delay = 10s;
-constexpr Duration slow_slot_delay = 30s;
-/// Under a cap on the rate, so that its bursts are short.
-constexpr std::int64_t capped_epochs_per_second = 4;
-
-std::optional<Offset> epoch_offsets_max(const MachineSettings& settings) {
-  if (!settings.records_per_second) return settings.max_offsets;
-  return std::clamp<Offset>(*settings.records_per_second / capped_epochs_per_second, 1,
-                            settings.max_offsets.value_or(INT64_MAX));
-}
+/// Under a cap on the rate. Files take a whole interval at once instead, or they would be tiny.
+constexpr Duration table_burst = 250ms;
 
 }  // namespace
 
 JobMachine::JobMachine(MachineSettings settings, JobState recovered)
     : settings_(std::move(settings)),
-      ledger_(std::move(recovered)),
+      ledger_(std::move(recovered), settings_.address),
       members_({.term = state().term,
                 .job = settings_.job,
                 .job_digest = state().revision.digest,
                 .state_cluster = settings_.state_cluster,
                 .identity = state().identity}),
-      planner_(settings_.interval, epoch_offsets_max(settings_)),
+      planner_(settings_.interval, !settings_.needs_versions),
       attempt_ids_(state().term),
       versions_(state().version_ceiling_ms),
-      positions_(state().positions) {}
+      positions_(state().positions),
+      pace_(settings_.interval, settings_.max_offsets, settings_.needs_versions ? table_burst : settings_.interval),
+      rate_(std::max<Duration>(5s, 2 * settings_.interval)) {
+  apply_rate_cap();
+}
 
 Effects JobMachine::handle(const Event& event, Now now) {
   if (is_finished_) return {};
@@ -54,6 +47,8 @@ void JobMachine::on(const Tick& /*tick*/) {
     lose_worker(worker, "stopped answering");
     effects_.emplace_back(Disconnect{worker});
   }
+  rate_.sample(progress().offsets_read, now_.steady);
+  report_obstacle();
 }
 
 void JobMachine::on(const Drain& /*drain*/) {
@@ -62,11 +57,8 @@ void JobMachine::on(const Drain& /*drain*/) {
 
 void JobMachine::on(const Received& received) {
   const PeerId from = received.from;
-  std::visit(Overloaded{[&](const Join& join) { members_.on_join(from, join, now_.steady, effects_); },
-                        [&](const Heartbeat& heartbeat) {
-                          members_.on_heartbeat(from, heartbeat, now_.steady, effects_);
-                          if (open_) open_->on_heartbeat(from, heartbeat, now_.steady, effects_);
-                        },
+  std::visit(Overloaded{[&](const Join& join) { members_.on_join(from, join, now_.steady); },
+                        [&](const Heartbeat& heartbeat) { on_heartbeat(from, heartbeat); },
                         [&](const Acknowledgement& acknowledgement) {
                           if (open_) open_->on_acknowledgement(from, acknowledgement, now_.steady, effects_);
                         },
@@ -81,6 +73,14 @@ void JobMachine::lose_worker(PeerId worker, std::string_view why) {
   if (open_ && open_->on_worker_lost(worker, now_.steady)) want_new_survey();
 }
 
+void JobMachine::on_heartbeat(PeerId worker, const Heartbeat& heartbeat) {
+  members_.on_heartbeat(worker, heartbeat, now_.steady, effects_);
+  if (open_) open_->on_heartbeat(worker, heartbeat, now_.steady, effects_);
+  for (const AttemptProgress& running : heartbeat.running) {
+    if (!open_ || !open_->has_attempt(running.attempt)) effects_.emplace_back(Send{worker, Abandon{running.attempt}});
+  }
+}
+
 void JobMachine::on_failure(PeerId worker, const Failure& failure) {
   OpenEpoch::Work* work = open_ ? open_->find(failure.attempt, Stage::running) : nullptr;
   if (work == nullptr) return;
@@ -88,9 +88,13 @@ void JobMachine::on_failure(PeerId worker, const Failure& failure) {
     stop(failure.error);
     return;
   }
-  OpenEpoch::fail(*work, std::format("the worker {}: {}", members_.name_of(worker), failure.error.message),
-                  now_.steady);
+  fail_attempt(*work, std::format("the worker {}: {}", members_.name_of(worker), failure.error.message));
   want_new_survey();
+}
+
+void JobMachine::fail_attempt(OpenEpoch::Work& work, std::string fault) {
+  effects_.emplace_back(Note{.kind = "retry", .text = fault, .level = log::Level::warning, .is_logged = false});
+  open_->fail(work, std::move(fault), now_.steady);
 }
 
 void JobMachine::on(const SinkPrepared& prepared) {
@@ -109,15 +113,14 @@ void JobMachine::on(const OutputsChecked& checked) {
   OpenEpoch::Work* work = open_ ? open_->find(checked.attempt, Stage::checking) : nullptr;
   if (work == nullptr) return;
   if (checked.are_present == true) {
-    work->stage = Stage::acknowledged;
-    work->fault.clear();
+    open_->accept(*work);
     planner_.learn(work->assignment, work->acknowledgement);
+    members_.on_outputs_seen(work->worker, work->acknowledgement);
+  } else if (checked.are_present) {
+    fail_attempt(*work, std::format("what the worker {} flushed is not there", members_.name_of(work->worker)));
+    members_.on_outputs_missed(work->worker, ledger_);
   } else {
-    const std::string missing = std::format("what the worker {} flushed is not there", members_.name_of(work->worker));
-    OpenEpoch::fail(*work, checked.are_present ? missing : checked.are_present.error().message, now_.steady);
-  }
-  if (checked.are_present && members_.on_outputs_checked(work->worker, *checked.are_present, effects_)) {
-    open_->on_worker_lost(work->worker, now_.steady);
+    fail_attempt(*work, checked.are_present.error().message);
   }
   if (open_->is_acknowledged() || open_->has_waiting_work()) want_new_survey();
 }
@@ -126,13 +129,18 @@ void JobMachine::on(const Stored& /*stored*/) {
   const bool begins_term = !ledger_.has_stored_term();
   ledger_.on_stored(effects_);
   if (std::exchange(awaits_store_, false)) want_new_survey();
+  for (const PeerId worker : members_.on_stored(ledger_, effects_)) lose_worker(worker, "was refused");
   if (!begins_term) return;
-  effects_.emplace_back(Note{.text = std::format("leading in term {}, after epoch {}", state().term, state().epoch)});
+  effects_.emplace_back(Note{"leader", std::format("leading in term {}, after epoch {}", state().term, state().epoch)});
+  if (is_paused()) {
+    effects_.emplace_back(
+        Note{"control", "the job is paused; to go on, run: penstock console resume", log::Level::warning});
+  }
   sweep();
 }
 
 void JobMachine::on(const Published& published) {
-  if (const Result<> outcome = ledger_.on_published(published.outcome, now_.steady, effects_); !outcome) {
+  if (const Result<> outcome = ledger_.on_published(published.outcome, now_, effects_); !outcome) {
     stop(outcome.error());
   }
   if (published.outcome) sweep();
@@ -159,7 +167,14 @@ Result<> JobMachine::act_on(const Survey& survey) {
   add_new_partitions(survey);
   std::vector<Range> pending = pending_ranges(survey);
   offsets_pending_ = total_size(pending);
+  bounds_ = survey.bounds;
+  has_surveyed_ = true;
   TRY(check_positions(resting_positions(), survey));
+  if (flush_ && !flush_->ends) {
+    flush_->ends.emplace();
+    for (const Range& range : pending) flush_->ends->emplace(range.partition, range.end);
+  }
+  advance_flush();
   if (open_) {
     retry();
   } else if (pending.empty() && settings_.ends && is_sink_ready_) {
@@ -171,18 +186,17 @@ Result<> JobMachine::act_on(const Survey& survey) {
 }
 
 void JobMachine::close_epoch() {
-  for (const OpenEpoch::Work& work : open_->work()) offsets_acknowledged_ += work.offsets_read;
+  offsets_acknowledged_ += open_->offsets_read();
   if (settings_.needs_versions) versions_.give_back(open_->next_version());
   if (std::optional<Epoch> epoch = open_->close()) {
-    if (const auto cap = settings_.records_per_second)
-      capped_until_ = planned_at_ + Duration{epoch->counts().records * 1000 / *cap};
+    pace_.on_read(epoch->counts().records);
     move_past(*epoch, positions_);
     ledger_.accept(*std::move(epoch));
     // That makes room, so the same survey can plan the next epoch.
     advance_ledger(false);
   }
   open_.reset();
-  if (planner_.is_behind() || settings_.ends) plan_at_ = now_.steady;
+  if (planner_.is_behind() || settings_.ends) pace_.hurry();
 }
 
 void JobMachine::add_new_partitions(const Survey& survey) {
@@ -195,7 +209,7 @@ void JobMachine::add_new_partitions(const Survey& survey) {
     positions_[partition] = {.offset = start};
     ledger_.add_partition(partition, survey.topic_ids.at(partition.topic), start);
     effects_.emplace_back(
-        Note{.text = std::format("found {}, and reading it from its beginning", to_string(partition))});
+        Note{"source", std::format("found {}, and reading it from its beginning", to_string(partition))});
   }
 }
 
@@ -204,8 +218,14 @@ Positions JobMachine::resting_positions() const {
   Positions resting = positions_;
   if (!open_) return resting;
   for (const OpenEpoch::Work& work : open_->work()) {
-    if (work.stage == Stage::waiting) continue;
     for (const Range& range : work.assignment.ranges) resting.erase(range.partition);
+  }
+  for (const OpenEpoch::Work& work : open_->work()) {
+    if (work.stage != Stage::waiting) continue;
+    for (const Range& range : work.assignment.ranges) {
+      Offset& lowest = resting.try_emplace(range.partition, range.begin).first->second.offset;
+      lowest = std::min(lowest, range.begin);
+    }
   }
   return resting;
 }
@@ -223,17 +243,18 @@ std::vector<Range> JobMachine::pending_ranges(const Survey& survey) const {
 
 void JobMachine::plan(std::vector<Range> pending) {
   const std::vector<SlotId> slots = members_.usable_slots();
-  if (now_.steady < plan_at_ && !planner_.is_backlog(offsets_pending_, slots.size())) return;
+  const std::optional<Offset> offsets_max = pace_.offsets_max();
+  const bool is_backlog =
+      offsets_max ? offsets_pending_ > *offsets_max : planner_.is_backlog(offsets_pending_, slots.size());
+  if (now_.steady < pace_.triggered_at() && !is_backlog) return;
   const std::optional<VersionWindow> versions = pending.empty() ? VersionWindow{} : grant_versions();
   if (!versions) return;
-  planned_at_ = now_.steady;
-  plan_at_ = now_.steady + settings_.interval;
+  pace_.on_planned(now_.steady);
   if (pending.empty()) return;
-  const Assignment common{.planned_at_ms = now_.wall,
-                          .read_for_ms = planner_.read_time(),
-                          .job_totals = state().totals,
-                          .versions = *versions};
-  open_.emplace(planner_.plan(std::move(pending), slots), common, attempt_ids_, now_.steady, effects_);
+  const Plan plan = planner_.plan(std::move(pending), slots, offsets_max);
+  const Assignment common{
+      .planned_at_ms = now_.wall, .read_for_ms = plan.read_time, .job_totals = state().totals, .versions = *versions};
+  open_.emplace(plan.placement, common, attempt_ids_, now_.steady, effects_);
 }
 
 void JobMachine::retry() {
@@ -251,10 +272,7 @@ std::optional<VersionWindow> JobMachine::grant_versions() {
 }
 
 void JobMachine::advance() {
-  if (ending_ && open_) {
-    // The epoch needs every acknowledgement. Rather than retry or wait, leave its records in Kafka.
-    open_->has_waiting_work() || open_->is_held_up() ? open_.reset() : open_->cut(effects_);
-  }
+  if (open_ && (ending_ || is_paused())) wind_down();
   if (ledger_.has_stored_term() && !ending_) {
     members_.welcome(now_.steady, effects_);
     if (now_.steady >= prepare_sink_at_) {
@@ -262,7 +280,8 @@ void JobMachine::advance() {
       effects_.emplace_back(PrepareSink{});
     }
   }
-  report_obstacle();
+  if (ending_) report_obstacle();
+  if (flush_ && flush_->epoch && ledger_.published_epoch() >= *flush_->epoch) flush_.reset();
   advance_ledger(ending_ && !open_);
   if (wants_survey()) {
     is_surveying_ = true;
@@ -276,14 +295,24 @@ void JobMachine::advance() {
   }
 }
 
+void JobMachine::wind_down() {
+  if (!open_->has_waiting_work() && !open_->is_held_up()) {
+    open_->cut(effects_);
+    return;
+  }
+  // The epoch needs every acknowledgement. Rather than retry or wait, leave its records in Kafka.
+  open_.reset();
+  sweep();
+}
+
 void JobMachine::advance_ledger(bool is_ending) {
   if (settings_.needs_versions) ledger_.note_version_ceiling(versions_.ceiling(now_.wall, is_ending));
   ledger_.advance(now_, is_ending, effects_);
 }
 
 bool JobMachine::can_plan() const {
-  return !open_ && !ending_ && is_sink_ready_ && !awaits_store_ && ledger_.has_room() && members_.has_usable_slot() &&
-         now_.steady >= capped_until_;
+  return !open_ && !ending_ && !is_paused() && is_sink_ready_ && !awaits_store_ && ledger_.has_room() &&
+         members_.has_usable_slot() && now_.steady >= pace_.allowed_at();
 }
 
 bool JobMachine::can_retry() const {
@@ -294,7 +323,7 @@ bool JobMachine::wants_survey() const {
   if (is_surveying_ || !ledger_.has_stored_term() || (ending_ && !open_)) return false;
   if (survey_failures_ > 0) return now_.steady >= survey_at_;
   if (is_survey_outdated_ || now_.steady >= survey_at_) return true;
-  return open_ ? can_retry() : can_plan() && now_.steady >= plan_at_;
+  return open_ ? can_retry() : can_plan() && now_.steady >= pace_.triggered_at();
 }
 
 void JobMachine::want_new_survey() { is_survey_outdated_ = true; }
@@ -309,50 +338,7 @@ void JobMachine::stop(const Error& error) {
   if (ending_ && !*ending_) return;
   ending_ = std::unexpected(error);
   ledger_.note_stop(error.message);
-}
-
-std::string JobMachine::obstacle() const {
-  if (!ledger_.publish_fault().empty()) return ledger_.publish_fault();
-  if (!survey_fault_.empty()) return survey_fault_;
-  if (ending_) return "";
-  if (!sink_fault_.empty()) return sink_fault_;
-  if (!members_.has_usable_slot()) return "no worker has joined";
-  if (!open_) return "";
-  for (const OpenEpoch::Work& work : open_->work()) {
-    if (!work.waiting_for.empty()) return work.waiting_for;
-  }
-  for (const OpenEpoch::Work& work : open_->work()) {
-    if (!work.fault.empty()) return work.fault;
-    if (work.stage == Stage::running && now_.steady - work.progressed_at > slow_slot_delay) {
-      return std::format("the worker {} is slow to read or flush", members_.name_of(work.worker));
-    }
-  }
-  return "";
-}
-
-void JobMachine::report_obstacle() {
-  const std::string current = obstacle();
-  if (current.empty()) {
-    if (!std::exchange(obstacle_, "").empty() && !ending_) effects_.emplace_back(Note{.text = "the wait is over"});
-    report_at_.reset();
-  } else if (!report_at_) {
-    report_at_ = now_.steady + obstacle_delay;
-  } else if (now_.steady >= *report_at_ && current != obstacle_) {
-    report_at_ = now_.steady + obstacle_repeat_delay;
-    obstacle_ = current;
-    effects_.emplace_back(Note{log::Level::warning, "waiting: " + current});
-  }
-  ledger_.note_waiting(obstacle_);
-}
-
-Progress JobMachine::progress() const {
-  Offset in_flight = 0;
-  if (open_) {
-    for (const OpenEpoch::Work& work : open_->work()) in_flight += work.offsets_read;
-  }
-  return {.offsets_read = offsets_acknowledged_ + in_flight,
-          .lag = std::max<Offset>(0, offsets_pending_ - in_flight),
-          .waiting_for = obstacle_};
+  effects_.emplace_back(Note{.kind = "stop", .text = error.message, .level = log::Level::error, .is_logged = false});
 }
 
 }  // namespace penstock::coordinator

@@ -10,7 +10,9 @@
 #include "coordinator/machine/ledger.hpp"
 #include "coordinator/machine/membership.hpp"
 #include "coordinator/machine/open_epoch.hpp"
+#include "coordinator/machine/pace.hpp"
 #include "coordinator/machine/planner.hpp"
+#include "coordinator/machine/rate_meter.hpp"
 #include "coordinator/machine/version_windows.hpp"
 
 namespace penstock::coordinator {
@@ -18,10 +20,12 @@ namespace penstock::coordinator {
 struct MachineSettings {
   JobFile job;
   std::string state_cluster;
+  /// The one that this coordinator advertises.
+  std::string address;
   Duration interval = 60s;
   std::optional<Offset> max_offsets;
   std::optional<std::int64_t> records_per_second;
-  /// Whether the sink orders writes by their timestamps.
+  /// Whether the sink orders writes by their timestamps. Then a partition is never split over slots.
   bool needs_versions = false;
   /// With `--until-end`, the offsets at which to stop.
   std::optional<Offsets> ends;
@@ -30,7 +34,9 @@ struct MachineSettings {
 struct Progress {
   /// In this term, committed or not.
   Offset offsets_read = 0;
+  std::int64_t rate = 0;
   Offset lag = 0;
+  bool is_paused = false;
   std::string waiting_for;
 };
 
@@ -41,10 +47,38 @@ class JobMachine {
 
   Effects handle(const Event& event, Now now);
 
+  /// Fails for a command that cannot be carried out now.
+  Result<> check(const Command& command) const;
+
   Progress progress() const;
+  JobReport report(bool with_partitions) const;
+  /// Whether its term is stored.
+  bool is_leading() const { return ledger_.has_stored_term(); }
   const JobState& state() const { return ledger_.state(); }
 
  private:
+  /// Goes through its steps in this order.
+  struct Flush {
+    /// What the first survey after the command found.
+    std::optional<Offsets> ends;
+    /// The epoch that reached them.
+    std::optional<std::int64_t> epoch;
+  };
+
+  // In job_controls.cpp.
+  void on(const Commanded& commanded);
+  void set_controls(Controls controls, std::string announcement);
+  void apply_rate_cap();
+  void advance_flush();
+  bool is_paused() const { return state().controls.is_paused; }
+
+  // In job_report.cpp.
+  std::string obstacle() const;
+  void report_obstacle();
+  std::string_view condition() const;
+  std::map<Partition, std::set<PeerId>> readers() const;
+  std::vector<WorkerReport> report_workers(const std::map<Partition, std::set<PeerId>>& readers) const;
+
   void on(const Tick&);
   void on(const Drain&);
   void on(const Received& received);
@@ -54,7 +88,9 @@ class JobMachine {
   void on(const OutputsChecked& checked);
   void on(const Stored&);
   void on(const Published& published);
+  void on_heartbeat(PeerId worker, const Heartbeat& heartbeat);
   void on_failure(PeerId worker, const Failure& failure);
+  void fail_attempt(OpenEpoch::Work& work, std::string fault);
   void lose_worker(PeerId worker, std::string_view why);
 
   Result<> act_on(const Survey& survey);
@@ -67,6 +103,7 @@ class JobMachine {
   std::optional<VersionWindow> grant_versions();
 
   void advance();
+  void wind_down();
   void advance_ledger(bool is_ending);
   bool can_plan() const;
   bool can_retry() const;
@@ -74,8 +111,6 @@ class JobMachine {
   void want_new_survey();
   void sweep();
   void stop(const Error& error);
-  std::string obstacle() const;
-  void report_obstacle();
 
   MachineSettings settings_;
   Ledger ledger_;
@@ -88,16 +123,17 @@ class JobMachine {
   /// After every acknowledged epoch, committed or not.
   Positions positions_;
   std::optional<OpenEpoch> open_;
-  SteadyTime planned_at_;
-  SteadyTime plan_at_;
-  /// By then the last epoch has used up what the cap on the rate allows.
-  SteadyTime capped_until_;
+  Pace pace_;
+  std::optional<Flush> flush_;
+  /// The ledger's write that holds the last change of the controls.
+  std::int64_t controls_write_ = 0;
 
   bool is_sink_ready_ = false;
   SteadyTime prepare_sink_at_;
   int sink_failures_ = 0;
   std::string sink_fault_;
 
+  bool has_surveyed_ = false;
   bool is_surveying_ = false;
   /// Something happened that the running survey may have missed.
   bool is_survey_outdated_ = false;
@@ -107,6 +143,9 @@ class JobMachine {
 
   Offset offsets_acknowledged_ = 0;
   Offset offsets_pending_ = 0;
+  /// Of the last survey.
+  std::map<Partition, Bounds> bounds_;
+  RateMeter rate_;
   std::string obstacle_;
   std::optional<SteadyTime> report_at_;
 

@@ -10,13 +10,20 @@ namespace {
 /// How long a publication waits for the next commit to mark it.
 constexpr Duration mark_delay = 300ms;
 
-std::string summary(const Epoch& epoch) {
+Note announce(const Epoch& epoch, WallTime now) {
   const Counts counts = epoch.counts();
   std::string text = std::format("epoch {} published: {}", epoch.number, show_count(counts.rows, "row"));
   if (counts.tombstones > 0) text += ", " + show_count(counts.tombstones, "tombstone");
   if (counts.filtered > 0) text += std::format(", {} with nothing to write", show_count(counts.filtered, "record"));
   if (counts.dead_letters > 0) text += ", " + show_count(counts.dead_letters, "dead letter");
-  return text;
+  EpochSummary summary{.number = epoch.number,
+                       .planned_at_ms = epoch.planned_at_ms,
+                       .published_at_ms = now,
+                       .counts = counts,
+                       .attempts = std::ssize(epoch.acknowledgements)};
+  for (const Output& output : epoch.outputs()) summary.files += std::ssize(output.committables);
+  return {"epoch", text,
+          counts.filtered > counts.rows || counts.dead_letters > 0 ? log::Level::warning : log::Level::info, summary};
 }
 
 }  // namespace
@@ -28,17 +35,22 @@ Offsets offsets_of(const Positions& positions) {
 }
 
 void move_past(const Epoch& epoch, Positions& positions) {
+  std::vector<const Range*> ranges;
   for (const Acknowledgement& acknowledgement : epoch.acknowledgements) {
-    for (const auto& [range, counts] : acknowledgement.ranges) {
-      Position& position = positions.at(range.partition);
-      INVARIANT(position.offset == range.begin);
-      position = {.offset = range.end, .leader_epoch = range.leader_epoch};
-    }
+    for (const CountedRange& read : acknowledgement.ranges) ranges.push_back(&read.range);
+  }
+  // Several slots may have read one partition.
+  std::ranges::sort(ranges, {}, &Range::begin);
+  for (const Range* range : ranges) {
+    Position& position = positions.at(range->partition);
+    INVARIANT(position.offset == range->begin);
+    position = {.offset = range->end, .leader_epoch = range->leader_epoch};
   }
 }
 
-Ledger::Ledger(JobState recovered) : state_(std::move(recovered)) {
+Ledger::Ledger(JobState recovered, std::string leader_address) : state_(std::move(recovered)) {
   ++state_.term;
+  state_.leader_address = std::move(leader_address);
   state_.waiting_for.clear();
   state_.stopped_by.clear();
   state_.has_lost_output = false;
@@ -61,6 +73,16 @@ void Ledger::accept(Epoch epoch) {
   queued_ = std::move(epoch);
 }
 
+std::int64_t Ledger::store_anew() {
+  has_changes_ = true;
+  return writes_done_ + (is_storing_ ? 2 : 1);
+}
+
+std::int64_t Ledger::note_controls(Controls controls) {
+  state_.controls = controls;
+  return store_anew();
+}
+
 void Ledger::add_partition(const Partition& partition, const std::string& topic_id, Offset start) {
   state_.positions[partition] = {.offset = start};
   state_.topic_ids[partition.topic] = topic_id;
@@ -78,24 +100,22 @@ void Ledger::note_stop(const std::string& reason) {
 
 void Ledger::on_stored(Effects& effects) {
   is_storing_ = false;
-  has_stored_term_ = true;
+  ++writes_done_;
   stored_version_ceiling_ = storing_version_ceiling_;
   if (visible_) effects.emplace_back(CommitGroupOffsets{*std::exchange(visible_, std::nullopt)});
 }
 
-Result<> Ledger::on_published(const Result<>& outcome, SteadyTime now, Effects& effects) {
+Result<> Ledger::on_published(const Result<>& outcome, Now now, Effects& effects) {
   INVARIANT(is_publishing_ && state_.unpublished);
   is_publishing_ = false;
   if (outcome) {
-    const Counts counts = state_.unpublished->counts();
-    effects.emplace_back(
-        Note{counts.filtered > counts.rows ? log::Level::warning : log::Level::info, summary(*state_.unpublished)});
-    mark_by_ = now + mark_delay;
+    effects.emplace_back(announce(*state_.unpublished, now.wall));
+    mark_by_ = now.steady + mark_delay;
     visible_ = offsets_of(state_.positions);
     publish_failures_ = 0;
     publish_fault_.clear();
   } else if (outcome.error().cure == Cure::retry) {
-    publish_at_ = now + backoff(++publish_failures_);
+    publish_at_ = now.steady + backoff(++publish_failures_);
     publish_fault_ = outcome.error().message;
   } else {
     state_.has_lost_output = has_changes_ = true;
@@ -106,7 +126,7 @@ Result<> Ledger::on_published(const Result<>& outcome, SteadyTime now, Effects& 
 
 void Ledger::advance(Now now, bool is_ending, Effects& effects) {
   if (is_storing_ || is_publishing_) return;
-  if (has_stored_term_ && !must_publish() && queued_) {
+  if (has_stored_term() && !must_publish() && queued_) {
     commit_queued(now.wall, effects);
   } else if (has_changes_ || (mark_by_ && (is_ending || now.steady >= *mark_by_))) {
     if (mark_by_) state_.unpublished.reset();
@@ -128,7 +148,7 @@ void Ledger::commit_queued(WallTime now, Effects& effects) {
       const std::size_t known = state_.unknown_fields.size();
       add_count(state_.unknown_fields, name, count);
       if (state_.unknown_fields.size() == known) continue;
-      effects.emplace_back(Note{.text = std::format("records have a field '{}' that the schema lacks", name)});
+      effects.emplace_back(Note{"source", std::format("records have a field '{}' that the schema lacks", name)});
     }
   }
   state_.unpublished = epoch;

@@ -14,17 +14,20 @@ namespace penstock::coordinator {
 class Ledger {
  public:
   /// Begins the term after that of `recovered`.
-  explicit Ledger(JobState recovered);
+  Ledger(JobState recovered, std::string leader_address);
 
   /// Includes the write that is under way.
   const JobState& state() const { return state_; }
   /// No attempt may carry the term before it is stored.
-  bool has_stored_term() const { return has_stored_term_; }
+  bool has_stored_term() const { return writes_done_ > 0; }
+  std::int64_t writes_done() const { return writes_done_; }
   bool has_room() const { return !queued_; }
   /// Nothing is left to store or publish.
   bool is_settled() const;
   /// The lowest attempt whose output may still have to be published.
   std::optional<AttemptId> oldest_attempt() const;
+  std::int64_t published_epoch() const { return state_.epoch - (must_publish() ? 1 : 0); }
+  std::int64_t accepted_epoch() const { return state_.epoch + (queued_ ? 1 : 0); }
   const std::string& publish_fault() const { return publish_fault_; }
 
   /// Not one that is still being written.
@@ -34,13 +37,16 @@ class Ledger {
   /// It goes with the next write, which `store_soon` brings about.
   void note_version_ceiling(WallTime ceiling) { state_.version_ceiling_ms = ceiling; }
   void store_soon() { has_changes_ = has_changes_ || !is_storing_; }
+  /// Brings about a write that begins after this call. It is over once `writes_done` has reached what this returns.
+  std::int64_t store_anew();
+  std::int64_t note_controls(Controls controls);
   void add_partition(const Partition& partition, const std::string& topic_id, Offset start);
   void note_waiting(const std::string& reason);
   void note_stop(const std::string& reason);
 
   void on_stored(Effects& effects);
   /// Returns a fault that no retry can cure. Nothing is committed after that.
-  Result<> on_published(const Result<>& outcome, SteadyTime now, Effects& effects);
+  Result<> on_published(const Result<>& outcome, Now now, Effects& effects);
   /// With `is_ending`, a publication is marked at once, since no next commit will do it.
   void advance(Now now, bool is_ending, Effects& effects);
 
@@ -53,7 +59,7 @@ class Ledger {
   std::optional<Epoch> queued_;
   WallTime stored_version_ceiling_;
   WallTime storing_version_ceiling_;
-  bool has_stored_term_ = false;
+  std::int64_t writes_done_ = 0;
   bool has_changes_ = true;
   bool is_storing_ = false;
   bool is_publishing_ = false;

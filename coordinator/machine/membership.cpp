@@ -6,24 +6,10 @@
 #include "common/base/units.hpp"
 
 namespace penstock::coordinator {
-namespace {
 
-void refuse(PeerId peer, std::string_view name, const std::string& reason, Effects& effects) {
-  effects.emplace_back(Note{log::Level::warning, std::format("refused the worker {}: {}", name, reason)});
-  effects.emplace_back(Send{peer, Refusal{reason}});
-}
-
-}  // namespace
-
-void Membership::on_join(PeerId peer, const Join& join, SteadyTime now, Effects& effects) {
-  if (join.protocol_version != protocol_version) {
-    refuse(peer, join.name,
-           std::format("the worker speaks protocol version {} and the coordinator {}; run one release everywhere",
-                       join.protocol_version, protocol_version),
-           effects);
-    return;
-  }
-  members_.try_emplace(peer, Member{.join = join, .heard_at = now, .welcome_at = now});
+void Membership::on_join(PeerId peer, const Join& join, SteadyTime now) {
+  if (members_.try_emplace(peer, Member{.join = join, .heard_at = now, .welcome_at = now}).second)
+    unready_.insert(peer);
 }
 
 void Membership::on_heartbeat(PeerId peer, const Heartbeat& heartbeat, SteadyTime now, Effects& effects) {
@@ -32,37 +18,65 @@ void Membership::on_heartbeat(PeerId peer, const Heartbeat& heartbeat, SteadyTim
   Member& member = found->second;
   member.heard_at = now;
   member.is_draining = member.is_draining || heartbeat.draining;
+  member.runs_attempts = !heartbeat.running.empty();
+  if (member.is_dismissed && !member.is_draining) effects.emplace_back(Send{peer, Dismissal{}});
   if (heartbeat.ready_for == welcome_.term && !std::exchange(member.is_ready, true)) {
-    effects.emplace_back(Note{
-        .text = std::format("the worker {} joined with {}", member.join.name, show_count(member.join.slots, "slot"))});
+    unready_.erase(peer);
+    effects.emplace_back(Note{"worker", std::format("the worker {} joined with {}", member.join.name,
+                                                    show_count(member.join.slots, "slot"))});
   }
 }
 
-bool Membership::on_outputs_checked(PeerId peer, bool are_present, Effects& effects) {
+void Membership::on_outputs_seen(PeerId peer, const Acknowledgement& acknowledgement) {
   const auto found = members_.find(peer);
-  if (found == members_.end()) return false;
-  Member& member = found->second;
-  member.unseen_outputs = are_present ? 0 : member.unseen_outputs + 1;
+  if (found == members_.end()) return;
+  found->second.unseen_outputs = 0;
+  for (const CountedRange& read : acknowledgement.ranges) found->second.records += read.counts.records;
+}
+
+void Membership::on_outputs_missed(PeerId peer, Ledger& ledger) {
+  const auto found = members_.find(peer);
   // Once, it may be someone's `rm`.
-  if (member.unseen_outputs < 3) return false;
-  refuse(peer, member.join.name,
-         std::format("the coordinator cannot see what the worker writes to '{}'; every host must share that store",
-                     welcome_.identity.sink_as_written),
-         effects);
-  members_.erase(found);
-  return true;
+  if (found != members_.end() && ++found->second.unseen_outputs == 3)
+    found->second.refuse_at_write = ledger.store_anew();
+}
+
+std::vector<PeerId> Membership::on_stored(const Ledger& ledger, Effects& effects) {
+  std::vector<PeerId> refused;
+  for (const auto& [peer, member] : members_) {
+    if (!member.refuse_at_write || *member.refuse_at_write > ledger.writes_done()) continue;
+    const std::string reason =
+        std::format("the coordinator cannot see what the worker writes to '{}'; every host must share that store",
+                    welcome_.identity.sink_as_written);
+    effects.emplace_back(
+        Note{"worker", std::format("refused the worker {}: {}", member.join.name, reason), log::Level::warning});
+    effects.emplace_back(Send{peer, Refusal{reason}});
+    refused.push_back(peer);
+  }
+  for (const PeerId peer : refused) members_.erase(peer);
+  return refused;
 }
 
 void Membership::remove(PeerId peer, std::string_view why, Effects& effects) {
   const auto node = members_.extract(peer);
   if (node.empty()) return;
-  effects.emplace_back(Note{node.mapped().is_draining ? log::Level::info : log::Level::warning,
-                            std::format("the worker {} {}", node.mapped().join.name, why)});
+  unready_.erase(peer);
+  effects.emplace_back(Note{"worker", std::format("the worker {} {}", node.mapped().join.name, why),
+                            node.mapped().is_draining ? log::Level::info : log::Level::warning});
+}
+
+void Membership::dismiss(std::string_view name, Effects& effects) {
+  for (auto& [peer, member] : members_) {
+    if (!names_worker(name, member.join.name) || std::exchange(member.is_dismissed, true)) continue;
+    effects.emplace_back(Note{"control", std::format("draining the worker {}", member.join.name)});
+    effects.emplace_back(Send{peer, Dismissal{}});
+  }
 }
 
 void Membership::welcome(SteadyTime now, Effects& effects) {
-  for (auto& [peer, member] : members_) {
-    if (member.is_ready || now < member.welcome_at) continue;
+  for (const PeerId peer : unready_) {
+    Member& member = members_.at(peer);
+    if (now < member.welcome_at) continue;
     member.welcome_at = now + 1s;
     effects.emplace_back(Send{peer, welcome_});
   }

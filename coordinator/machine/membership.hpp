@@ -2,11 +2,12 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "coordinator/machine/ledger.hpp"
 #include "coordinator/machine/planner.hpp"
-#include "coordinator/machine/protocol.hpp"
 
 namespace penstock::coordinator {
 
@@ -15,13 +16,36 @@ class Membership {
   /// A worker that is silent for this long counts as dead, however busy it is.
   static constexpr Duration heartbeat_timeout = 5s;
 
+  struct Member {
+    Join join;
+    SteadyTime heard_at;
+    SteadyTime welcome_at;
+    bool is_ready = false;
+    bool is_draining = false;
+    bool is_dismissed = false;
+    /// As its last heartbeat said, whether they count or not.
+    bool runs_attempts = false;
+    int unseen_outputs = 0;
+    /// It is refused once the ledger has done so many writes.
+    std::optional<std::int64_t> refuse_at_write;
+    std::int64_t records = 0;
+
+    bool is_usable() const { return is_ready && !is_draining && !is_dismissed && !refuse_at_write; }
+  };
+
   explicit Membership(Welcome welcome) : welcome_(std::move(welcome)) {}
 
-  void on_join(PeerId peer, const Join& join, SteadyTime now, Effects& effects);
+  void on_join(PeerId peer, const Join& join, SteadyTime now);
   void on_heartbeat(PeerId peer, const Heartbeat& heartbeat, SteadyTime now, Effects& effects);
-  /// Refuses a worker whose output keeps being invisible to the coordinator. Returns whether it did.
-  bool on_outputs_checked(PeerId peer, bool are_present, Effects& effects);
+  void on_outputs_seen(PeerId peer, const Acknowledgement& acknowledgement);
+  /// A deposed leader misses the files that its successor has swept. So a worker whose output keeps being invisible
+  /// is refused only after another write to the log has shown that we still led.
+  void on_outputs_missed(PeerId peer, Ledger& ledger);
+  /// Returns those that it refused.
+  std::vector<PeerId> on_stored(const Ledger& ledger, Effects& effects);
   void remove(PeerId peer, std::string_view why, Effects& effects);
+  /// Tells the workers that `name` stands for to drain, until they do.
+  void dismiss(std::string_view name, Effects& effects);
 
   /// Welcomes those who are not ready yet, again and again.
   void welcome(SteadyTime now, Effects& effects);
@@ -30,21 +54,12 @@ class Membership {
   bool has_usable_slot() const;
   std::vector<SlotId> usable_slots() const;
   std::string name_of(PeerId peer) const;
+  const std::map<PeerId, Member>& all() const { return members_; }
 
  private:
-  struct Member {
-    Join join;
-    SteadyTime heard_at;
-    SteadyTime welcome_at;
-    bool is_ready = false;
-    bool is_draining = false;
-    int unseen_outputs = 0;
-
-    bool is_usable() const { return is_ready && !is_draining; }
-  };
-
   Welcome welcome_;
   std::map<PeerId, Member> members_;
+  std::set<PeerId> unready_;
 };
 
 }  // namespace penstock::coordinator

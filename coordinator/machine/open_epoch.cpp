@@ -19,25 +19,46 @@ bool is_prefix(const CountedRange& read, const Range& assigned) {
 OpenEpoch::OpenEpoch(const Placement& placement, const Assignment& common, AttemptIds& ids, SteadyTime now,
                      Effects& effects) {
   for (const auto& [slot, ranges] : placement) {
-    Work& work = work_.emplace_back(common);
+    Work& work = work_.emplace_back(work_.size(), common);
     work.assignment.ranges = ranges;
     start(work, slot, ids.take(), now, effects);
+    for (const Range& range : ranges) {
+      auto& [begin, end] = spans_.try_emplace(range.partition, range.begin, range.end).first->second;
+      begin = std::min(begin, range.begin);
+      end = std::max(end, range.end);
+    }
   }
 }
 
+void OpenEpoch::set_stage(Work& work, Stage stage) {
+  running_.erase({work.worker, work.index});
+  waiting_.erase(work.index);
+  work.stage = stage;
+  work.waiting_for.clear();
+  if (stage == Stage::running) running_.emplace(work.worker, work.index);
+  if (stage == Stage::waiting) waiting_.insert(work.index);
+  if (stage == Stage::acknowledged) ++acknowledged_;
+}
+
+std::vector<std::size_t> OpenEpoch::running_on(PeerId worker) const {
+  return std::ranges::subrange(running_.lower_bound({worker, 0}), running_.lower_bound({worker + 1, 0})) |
+         std::views::values | std::ranges::to<std::vector>();
+}
+
 void OpenEpoch::start(Work& work, SlotId slot, AttemptId attempt, SteadyTime now, Effects& effects) {
-  work.assignment.attempt = attempt;
+  by_attempt_.erase(std::exchange(work.assignment.attempt, attempt));
+  by_attempt_[attempt] = work.index;
   work.assignment.slot = slot.index;
   work.worker = slot.worker;
-  work.stage = Stage::running;
+  set_stage(work, Stage::running);
   work.due_at = now + resend_delay;
   work.progressed_at = now;
   effects.emplace_back(Send{work.worker, work.assignment});
 }
 
 void OpenEpoch::on_heartbeat(PeerId worker, const Heartbeat& heartbeat, SteadyTime now, Effects& effects) {
-  for (Work& work : work_) {
-    if (work.worker != worker || work.stage != Stage::running) continue;
+  for (const std::size_t index : running_on(worker)) {
+    Work& work = work_[index];
     const auto running = std::ranges::find(heartbeat.running, work.assignment.attempt, &AttemptProgress::attempt);
     if (running == heartbeat.running.end()) {
       if (now < work.due_at) continue;
@@ -60,8 +81,7 @@ void OpenEpoch::on_acknowledgement(PeerId worker, const Acknowledgement& acknowl
     fail(*work, "a worker acknowledged other ranges than it was given", now);
     return;
   }
-  work->stage = Stage::checking;
-  work->waiting_for.clear();
+  set_stage(*work, Stage::checking);
   work->acknowledgement = acknowledgement;
   work->offsets_read = 0;
   for (const CountedRange& read : acknowledgement.ranges) work->offsets_read += read.range.size();
@@ -69,42 +89,54 @@ void OpenEpoch::on_acknowledgement(PeerId worker, const Acknowledgement& acknowl
 }
 
 bool OpenEpoch::on_worker_lost(PeerId worker, SteadyTime now) {
-  bool any = false;
-  for (Work& work : work_) {
-    if (work.worker != worker || work.stage != Stage::running) continue;
-    fail(work, "", now);
-    work.due_at = now;
-    any = true;
+  const std::vector<std::size_t> lost = running_on(worker);
+  for (const std::size_t index : lost) {
+    fail(work_[index], "", now);
+    work_[index].due_at = now;
   }
-  return any;
+  return !lost.empty();
 }
 
 OpenEpoch::Work* OpenEpoch::find(AttemptId attempt, Stage stage) {
-  const auto found = std::ranges::find(work_, attempt, [](const Work& work) { return work.assignment.attempt; });
-  return found != work_.end() && found->stage == stage ? &*found : nullptr;
+  const auto found = by_attempt_.find(attempt);
+  return found != by_attempt_.end() && work_[found->second].stage == stage ? &work_[found->second] : nullptr;
 }
 
 void OpenEpoch::fail(Work& work, std::string fault, SteadyTime now) {
-  work.stage = Stage::waiting;
-  work.waiting_for.clear();
+  set_stage(work, Stage::waiting);
   work.offsets_read = 0;
   work.due_at = now + backoff(++work.failures);
   work.fault = std::move(fault);
 }
 
+void OpenEpoch::accept(Work& work) {
+  set_stage(work, Stage::acknowledged);
+  work.fault.clear();
+  std::vector<Range> remainders;
+  for (const auto& [read, assigned] : std::views::zip(work.acknowledgement.ranges, work.assignment.ranges)) {
+    if (read.range.end < assigned.end && assigned.end < spans_.at(assigned.partition).second)
+      remainders.emplace_back(assigned.partition, read.range.end, assigned.end, read.range.leader_epoch);
+  }
+  if (remainders.empty() || is_cut_) return;
+  Work& rest = work_.emplace_back(work_.size(), work.assignment, work.worker);
+  rest.assignment.attempt = {};
+  rest.assignment.ranges = std::move(remainders);
+  rest.assignment.read_for_ms = Planner::read_time_max;
+  set_stage(rest, Stage::waiting);
+}
+
 std::set<SlotId> OpenEpoch::free_among(std::span<const SlotId> slots) const {
   std::set free(slots.begin(), slots.end());
-  for (const Work& work : work_) {
-    if (work.stage == Stage::running) free.erase({.worker = work.worker, .index = work.assignment.slot});
-  }
+  for (const auto& [worker, index] : running_) free.erase({.worker = worker, .index = work_[index].assignment.slot});
   return free;
 }
 
 void OpenEpoch::retry(std::span<const SlotId> slots, VersionWindow versions, AttemptIds& ids, SteadyTime now,
                       Effects& effects) {
   std::set<SlotId> free = free_among(slots);
-  for (Work& work : work_) {
-    if (work.stage != Stage::waiting || now < work.due_at || free.empty()) continue;
+  for (const std::size_t index : std::set(waiting_)) {
+    Work& work = work_[index];
+    if (now < work.due_at || free.empty()) continue;
     // The next worker in turn, since the fault may be this one's own.
     auto slot = free.lower_bound({.worker = work.worker + 1});
     if (slot == free.end()) slot = free.begin();
@@ -115,18 +147,11 @@ void OpenEpoch::retry(std::span<const SlotId> slots, VersionWindow versions, Att
 
 void OpenEpoch::cut(Effects& effects) {
   if (std::exchange(is_cut_, true)) return;
-  for (const Work& work : work_) {
-    if (work.stage == Stage::running) effects.emplace_back(Send{work.worker, Cut{work.assignment.attempt}});
-  }
-}
-
-bool OpenEpoch::is_acknowledged() const {
-  return std::ranges::all_of(work_, [](const Work& work) { return work.stage == Stage::acknowledged; });
+  for (const auto& [worker, index] : running_) effects.emplace_back(Send{worker, Cut{work_[index].assignment.attempt}});
 }
 
 bool OpenEpoch::has_waiting_work(SteadyTime due_by) const {
-  return std::ranges::any_of(work_,
-                             [&](const Work& work) { return work.stage == Stage::waiting && work.due_at <= due_by; });
+  return std::ranges::any_of(waiting_, [&](std::size_t index) { return work_[index].due_at <= due_by; });
 }
 
 bool OpenEpoch::is_held_up() const {
@@ -142,15 +167,41 @@ WallTime OpenEpoch::next_version() const {
   return next;
 }
 
-AttemptId OpenEpoch::oldest_attempt() const {
-  return std::ranges::min(work_ | std::views::transform([](const Work& work) { return work.assignment.attempt; }));
+Offset OpenEpoch::offsets_read() const {
+  return std::ranges::fold_left(work_ | std::views::transform(&Work::offsets_read), Offset{}, std::plus{});
+}
+
+// A cut can leave a hole in a split partition. What was read above it cannot be committed, nor can the other ranges
+// of that attempt, since they share its files. That may open further holes.
+std::vector<bool> OpenEpoch::find_stranded() const {
+  std::vector<bool> is_stranded(work_.size());
+  if (!is_cut_) return is_stranded;
+  std::multimap<Offset, std::pair<const Range*, std::size_t>> by_begin;
+  for (const Work& work : work_) {
+    for (const auto& [range, counts] : work.acknowledgement.ranges) {
+      if (range.size() > 0) by_begin.insert({range.begin, {&range, work.index}});
+    }
+  }
+  for (bool has_found_more = true; std::exchange(has_found_more, false);) {
+    auto unread = spans_;
+    for (const auto& [range, index] : by_begin | std::views::values) {
+      if (is_stranded[index]) continue;
+      if (Offset& next = unread.at(range->partition).first; next == range->begin) {
+        next = range->end;
+      } else {
+        is_stranded[index] = has_found_more = true;
+      }
+    }
+  }
+  return is_stranded;
 }
 
 std::optional<Epoch> OpenEpoch::close() const {
   INVARIANT(is_acknowledged());
   Epoch epoch{.planned_at_ms = work_.front().assignment.planned_at_ms};
+  const std::vector<bool> is_stranded = find_stranded();
   for (const Work& work : work_) {
-    if (work.offsets_read == 0) continue;
+    if (work.offsets_read == 0 || is_stranded[work.index]) continue;
     auto& ranges = epoch.acknowledgements.emplace_back(work.acknowledgement).ranges;
     std::erase_if(ranges, [](const CountedRange& read) { return read.range.size() == 0; });
   }

@@ -1,8 +1,10 @@
 // The epoch that slots are writing: who has which assignment, and whose acknowledgement is still missing.
 //
-// Only an assignment's current attempt counts. Whatever an earlier one reports is ignored.
+// Only an assignment's current attempt counts. Whatever an earlier one reports is ignored. A worker's message costs no
+// look at the other workers' assignments.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <set>
 #include <span>
@@ -29,6 +31,8 @@ class OpenEpoch {
   enum class Stage : std::uint8_t { waiting, running, checking, acknowledged };
 
   struct Work {
+    /// Its place in `work()`.
+    std::size_t index = 0;
     Assignment assignment;
     PeerId worker = 0;
     Stage stage = Stage::waiting;
@@ -54,7 +58,10 @@ class OpenEpoch {
 
   /// The work whose current attempt this is, if it is at that stage.
   Work* find(AttemptId attempt, Stage stage);
-  static void fail(Work& work, std::string fault, SteadyTime now);
+  bool has_attempt(AttemptId attempt) const { return by_attempt_.contains(attempt); }
+  void fail(Work& work, std::string fault, SteadyTime now);
+  /// Once its outputs were seen. What it left unread below another slot's range becomes new work.
+  void accept(Work& work);
 
   std::set<SlotId> free_among(std::span<const SlotId> slots) const;
   /// Gives work that is due to slots that are free, under new ids.
@@ -62,22 +69,34 @@ class OpenEpoch {
   /// Asks the slots to acknowledge what they have read so far.
   void cut(Effects& effects);
 
-  bool is_acknowledged() const;
+  bool is_acknowledged() const { return acknowledged_ == work_.size(); }
   bool has_waiting_work(SteadyTime due_by = SteadyTime::max()) const;
   bool is_held_up() const;
-  AttemptId oldest_attempt() const;
+  AttemptId oldest_attempt() const { return by_attempt_.begin()->first; }
   /// Once it is acknowledged: above every version that any of its attempts may have used.
   WallTime next_version() const;
-  const std::vector<Work>& work() const { return work_; }
+  Offset offsets_read() const;
+  const std::deque<Work>& work() const { return work_; }
 
   /// Once it is acknowledged. Empty if no slot got anywhere.
   std::optional<Epoch> close() const;
 
  private:
-  static void start(Work& work, SlotId slot, AttemptId attempt, SteadyTime now, Effects& effects);
+  void set_stage(Work& work, Stage stage);
+  void start(Work& work, SlotId slot, AttemptId attempt, SteadyTime now, Effects& effects);
+  std::vector<std::size_t> running_on(PeerId worker) const;
+  std::vector<bool> find_stranded() const;
 
-  std::vector<Work> work_;
+  std::deque<Work> work_;
+  /// From the lowest begin to the highest end, for each partition.
+  std::map<Partition, std::pair<Offset, Offset>> spans_;
   bool is_cut_ = false;
+
+  /// These point into `work_`.
+  std::map<AttemptId, std::size_t> by_attempt_;
+  std::set<std::pair<PeerId, std::size_t>> running_;
+  std::set<std::size_t> waiting_;
+  std::size_t acknowledged_ = 0;
 };
 
 }  // namespace penstock::coordinator

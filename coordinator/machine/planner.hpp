@@ -19,6 +19,12 @@ struct SlotId {
 
 using Placement = std::map<SlotId, std::vector<Range>>;
 
+struct Plan {
+  Placement placement;
+  /// After this long a slot acknowledges a prefix.
+  Duration read_time{};
+};
+
 Offset total_size(std::span<const Range> ranges);
 
 /// Shortens ranges to `limit` offsets in all, in equal shares. `turn` rotates who gets what cannot be shared.
@@ -26,13 +32,17 @@ std::vector<Range> cut_fairly(std::vector<Range> ranges, Offset limit, std::int6
 
 class Planner {
  public:
-  Planner(Duration interval, std::optional<Offset> max_offsets) : interval_(interval), max_offsets_(max_offsets) {}
+  static constexpr Duration read_time_max = 30s;
 
-  /// Spreads non-empty ranges over as few of the slots as their size allows, and moves few partitions.
-  Placement plan(std::vector<Range> pending, std::span<const SlotId> slots);
+  /// `may_split`: whether several slots may read one partition at once.
+  Planner(Duration interval, bool may_split) : interval_(interval), may_split_(may_split) {}
 
-  /// How long a slot should read before it acknowledges a prefix.
-  Duration read_time() const { return read_time_; }
+  /// Spreads non-empty ranges over as few of the slots as their size allows, and moves few partitions. A slot gets at
+  /// most one range of a partition.
+  Plan plan(std::vector<Range> pending, std::span<const SlotId> slots, std::optional<Offset> max_offsets);
+
+  /// The slot that last got the end of each partition.
+  const std::map<Partition, SlotId>& owners() const { return owners_; }
 
   /// Whether so much is pending that waiting for the trigger would gain nothing.
   bool is_backlog(Offset pending, std::size_t slot_count) const;
@@ -42,11 +52,17 @@ class Planner {
   void learn(const Assignment& assignment, const Acknowledgement& acknowledgement);
 
  private:
+  using Loads = std::map<SlotId, Offset>;
+
   Offset offsets_read_in(Duration time) const;
-  std::vector<SlotId> choose_slots(std::span<const Range> ranges, std::span<const SlotId> slots) const;
+  Offset slots_needed(Offset load, std::size_t slot_count) const;
+  bool has_hot_range(std::span<const Range> ranges, std::size_t slot_count) const;
+  Loads choose_slots(std::span<const Range> ranges, std::span<const SlotId> slots, Offset count) const;
+  void place_whole(std::vector<Range> ranges, Offset share, Loads& loads, Placement& placement);
+  void place_in_pieces(std::vector<Range> ranges, Offset share, const Loads& loads, Placement& placement);
 
   Duration interval_;
-  std::optional<Offset> max_offsets_;
+  bool may_split_;
   std::map<Partition, SlotId> owners_;
   /// Of one slot. A guess until it is measured.
   double offsets_per_second_ = 200'000;

@@ -49,9 +49,15 @@ struct Disconnect {
   PeerId peer = 0;
 };
 
+/// For the log and the console.
 struct Note {
-  log::Level level = log::Level::info;
+  /// One of the words that docs/console.md lists.
+  std::string_view kind;
   std::string text;
+  log::Level level = log::Level::info;
+  std::optional<EpochSummary> epoch;
+  /// Not what may repeat for as long as a fault lasts.
+  bool is_logged = true;
 };
 
 /// The last effect: end the process once the earlier ones are done.
@@ -67,6 +73,11 @@ struct Tick {};
 
 /// Finish what is being written, then end.
 struct Drain {};
+
+/// Check it with `JobMachine::check` first.
+struct Commanded {
+  Command command;
+};
 
 struct Received {
   PeerId from = 0;
@@ -95,8 +106,8 @@ struct Published {
   Result<> outcome;
 };
 
-using Event =
-    std::variant<Tick, Drain, Received, Disconnected, Surveyed, SinkPrepared, OutputsChecked, Stored, Published>;
+using Event = std::variant<Tick, Drain, Commanded, Received, Disconnected, Surveyed, SinkPrepared, OutputsChecked,
+                           Stored, Published>;
 
 /// Doubles from a fifth of a second to five seconds.
 inline Duration backoff(int failures) { return std::min<Duration>(5s, 100ms * (1 << std::min(failures, 6))); }

@@ -16,7 +16,12 @@ struct Arguments {
   std::optional<int> slots;
   std::optional<std::string> memory;
   std::optional<std::string> listen;
+  std::optional<std::string> advertise;
+  std::optional<std::string> http;
+  std::uint16_t feed_port = 0;
   std::vector<std::string> join;
+  std::string timeout = "30s";
+  std::vector<std::string> words;
   std::string keys;
   bool json = false;
   bool dry_run = false;
@@ -27,6 +32,10 @@ struct Arguments {
 Result<> run(const Arguments& arguments);
 Result<> coordinate(const Arguments& arguments);
 Result<> work(const Arguments& arguments);
+
+Result<> open_console(const Arguments& arguments);
+/// For its help.
+std::string console_commands();
 
 Result<> show_status(const Arguments& arguments);
 Result<> show_offsets(const Arguments& arguments);

@@ -3,6 +3,10 @@
 
 #include <csignal>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "common/base/log.hpp"
 #include "common/base/text.hpp"
 #include "deploy/cli/commands.hpp"
@@ -21,6 +25,7 @@ class CommandLine {
     app_.footer(
         "Exit codes: 0 done, 1 a restart may cure it, 2 a wrong call or job file, 3 stopped and needs a person.");
     add_processes();
+    add_console();
     add_inspections();
     add(app_, "keygen", "Make the key that the processes of a cluster share", keygen)
         .add_option("DIR", arguments_.directory, "The folder for it")
@@ -61,14 +66,23 @@ class CommandLine {
     CLI::App& coordinator =
         add_with_job("coordinator", "Plan and commit a job, or stand by for its leader", coordinate);
     CLI::App& worker = add(app_, "worker", "Read and write for the job of a coordinator", work);
-    worker.add_option("--join", arguments_.join, "The coordinators, with commas")
-        ->required()
-        ->delimiter(',')
+    add_join(worker, "Coordinators, with commas").required();
+    worker.add_option("--http", arguments_.http, "Serve /healthz and /readyz here (default: nowhere)")
         ->type_name("HOST:PORT");
     for (CLI::App* command : {&both, &coordinator}) {
       command->add_flag("--until-end", arguments_.until_end, "Stop at the end offsets seen at the start");
       command->add_option("--listen", arguments_.listen, "Where workers join (default: 127.0.0.1:7420)")
           ->type_name("HOST:PORT");
+      command
+          ->add_option("--advertise", arguments_.advertise,
+                       "Where other hosts reach that port (default: as --listen, or this host's name)")
+          ->type_name("HOST[:PORT]");
+      command->add_option("--http", arguments_.http, "Serve /healthz and /readyz here (default: 127.0.0.1:7421)")
+          ->type_name("HOST:PORT");
+      command
+          ->add_option("--feed-port", arguments_.feed_port,
+                       "The port of the console's event feed (default: a free one)")
+          ->type_name("PORT");
     }
     for (CLI::App* command : {&both, &worker}) {
       command->add_option("--slots", arguments_.slots, "Threads that read and write (default: one a core)")
@@ -77,10 +91,31 @@ class CommandLine {
       command->add_option("--memory", arguments_.memory, "Limit on resident memory (default: 256MB a slot)")
           ->type_name("SIZE");
     }
-    for (CLI::App* command : {&both, &coordinator, &worker}) {
-      command->add_option("--keys", arguments_.keys, "The folder with the cluster's key (default: this user's own)")
-          ->type_name("DIR");
-    }
+    for (CLI::App* command : {&both, &coordinator, &worker}) add_keys(*command);
+  }
+
+  void add_console() {
+    CLI::App& console = add(app_, "console", "Look at a running job, steer it, or follow it", open_console);
+    console.add_option("COMMAND", arguments_.words, "Run this and exit, instead of prompting")->type_name("");
+    add_join(console, "Coordinators, with commas (default: 127.0.0.1:7420)");
+    add_keys(console);
+    console.add_flag("--json", arguments_.json, "Print JSON, one object a line");
+    console
+        .add_option("--timeout", arguments_.timeout, "How long to wait for a leader, and for an effect (default: 30s)")
+        ->type_name("TIME");
+    console.footer(console_commands());
+  }
+
+  CLI::Option& add_join(CLI::App& command, const std::string& purpose) {
+    return *command.add_option("--join", arguments_.join, purpose)
+                ->allow_extra_args(false)
+                ->delimiter(',')
+                ->type_name("HOST:PORT");
+  }
+
+  void add_keys(CLI::App& command) {
+    command.add_option("--keys", arguments_.keys, "The folder with the cluster's key (default: this user's own)")
+        ->type_name("DIR");
   }
 
   void add_inspections() {
@@ -123,6 +158,9 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   const int code = penstock::cli::CommandLine().execute(argc, argv);
   std::cout.flush();
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check();
+#endif
   // A thread of librdkafka may still be running, and must not see the libraries torn down under it.
   std::quick_exit(code);
 }

@@ -29,17 +29,23 @@ void print_line(std::string_view line) {
   std::quick_exit(errno == EPIPE ? 0 : report(fail_errno("write to", "standard output").error(), ""));
 }
 
-void print_table(const std::vector<std::vector<std::string>>& rows) {
+std::vector<std::string> aligned(const Table& rows) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
   }
+  std::vector<std::string> lines;
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t i = 0; i + 1 < row.size(); ++i) line += std::format("{:<{}}", row[i], widths[i] + 2);
-    print_line(printable(line + row.back()));
+    lines.push_back(printable(line + row.back()));
   }
+  return lines;
+}
+
+void print_table(const Table& rows) {
+  for (const std::string& line : aligned(rows)) print_line(line);
 }
 
 std::string with_job_path(std::string message, std::string_view job_path) {

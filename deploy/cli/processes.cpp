@@ -1,18 +1,15 @@
 // The commands that run a job: `run`, `coordinator` and `worker`.
 #include "common/base/units.hpp"
+#include "common/http/server.hpp"
 #include "coordinator/coordinator.hpp"
-#include "deploy/cli/commands.hpp"
 #include "deploy/cli/lifetime.hpp"
+#include "deploy/cli/options.hpp"
 #include "worker/worker.hpp"
 
 namespace penstock::cli {
 namespace {
 
-template <class T>
-Result<T> for_option(std::string_view option, Result<T> result) {
-  if (result) return result;
-  return fail(result.error().cure, "{}: {}", option, result.error().message);
-}
+constexpr std::uint16_t usual_http_port = 7421;
 
 Result<worker::Budget> budget_of(const Arguments& arguments) {
   std::optional<std::size_t> memory;
@@ -20,36 +17,69 @@ Result<worker::Budget> budget_of(const Arguments& arguments) {
   return worker::Budget::of(arguments.slots, memory);
 }
 
-Result<Listener> listener_of(const Arguments& arguments, bool may_pick_port) {
-  if (arguments.listen) return listen_on(TRY(for_option("--listen", Address::parse(*arguments.listen))));
-  Result<Listener> listener = listen_on({});
+Result<Listener> listener_of(std::string_view option, const std::optional<std::string>& given, const Address& usual,
+                             bool may_pick_port) {
+  if (given) return for_option(option, Address::parse(*given).and_then(listen_on));
+  Result<Listener> listener = listen_on(usual);
   if (listener) return listener;
   if (may_pick_port) return listen_on({.port = 0});
-  return fail(Cure::retry, "{}; name another port with --listen", listener.error().message);
+  return fail(Cure::retry, "{}; name another port with {}", listener.error().message, option);
+}
+
+Result<Address> advertised_address(const Arguments& arguments, const Address& listening) {
+  if (!arguments.advertise) return listening.is_wildcard() ? Address{host_name(), listening.port} : listening;
+  const std::string& text = *arguments.advertise;
+  const bool has_port = text.contains(':') && !text.ends_with(']');
+  Address address =
+      TRY(for_option("--advertise", Address::parse(has_port ? text : std::format("{}:{}", text, listening.port))));
+  if (address.is_wildcard() || address.port == 0)
+    return fail(Cure::fix_input, "--advertise: no host can connect to {}; give this host's name or address",
+                to_string(address));
+  return address;
+}
+
+http::Page page_for(const std::string& fault) {
+  return {.status = fault.empty() ? 200 : 503, .text = (fault.empty() ? "ok" : fault) + '\n'};
+}
+
+Result<std::unique_ptr<http::Server>> serve_vitals(const Arguments& arguments, const std::shared_ptr<Vitals>& vitals) {
+  Listener listener = TRY(listener_of("--http", arguments.http, {.port = usual_http_port}, true));
+  log::info("serving /healthz and /readyz on http://{}", to_string(listener.address));
+  return std::make_unique<http::Server>(
+      std::move(listener), http::Pages{{"/healthz", [vitals] { return page_for(vitals->why_not_healthy()); }},
+                                       {"/readyz", [vitals] { return page_for(vitals->why_not_ready()); }}});
 }
 
 /// With a budget, the process has a worker of its own.
 Result<> lead(const Arguments& arguments, const std::optional<worker::Budget>& budget) {
   Lifetime lifetime;
-  const auto finish = [&](Result<> outcome) { lifetime.finish(std::move(outcome)); };
-  coordinator::Options options{.job = TRY(load_job(arguments.job)),
-                               .until_end = arguments.until_end,
-                               .listener = TRY(listener_of(arguments, budget.has_value())),
-                               .keys = TRY(Keys::load_or_make(arguments.keys)),
-                               .on_finished = finish};
-  const worker::Options own_worker{.coordinators = {options.listener.address},
-                                   .budget = budget.value_or(worker::Budget{}),
-                                   .keys = options.keys,
-                                   .on_finished = finish};
+  coordinator::Options options{.until_end = arguments.until_end,
+                               .feed_port = arguments.feed_port,
+                               .vitals = std::make_shared<Vitals>(),
+                               .on_finished = [&](Result<> outcome) { lifetime.finish(std::move(outcome)); }};
+  options.job = TRY(load_job(arguments.job));
+  options.listener = TRY(listener_of("--listen", arguments.listen, {}, budget.has_value()));
+  options.advertised = TRY(advertised_address(arguments, options.listener.address));
+  options.keys = TRY(Keys::load_or_make(arguments.keys));
+  const auto server = TRY(serve_vitals(arguments, options.vitals));
+  worker::Options own_worker{
+      .coordinators = {to_string(options.listener.address)}, .follows_rosters = false, .keys = options.keys};
+
   ActorSystem system;
   const auto coordinator = TRY(coordinator::Coordinator::start(system, std::move(options)));
-  std::optional<worker::Worker> worker;
-  if (budget) worker.emplace(system, own_worker);
-  bool was_drained = false;
-  Result<> outcome = lifetime.wait([&] {
+  std::atomic<bool> was_drained = false;
+  const auto drain = [&] {
     was_drained = true;
     coordinator->drain();
-  });
+  };
+  std::optional<worker::Worker> worker;
+  if (budget) {
+    own_worker.budget = *budget;
+    // When the console drains it, the process goes too.
+    own_worker.on_finished = [&](Result<> outcome) { outcome ? drain() : lifetime.finish(std::move(outcome)); };
+    worker.emplace(system, std::move(own_worker));
+  }
+  Result<> outcome = lifetime.wait(drain);
   if (outcome) log::info("{}", was_drained ? "drained; the next start goes on from here" : "done");
   return outcome;
 }
@@ -62,11 +92,12 @@ Result<> coordinate(const Arguments& arguments) { return lead(arguments, std::nu
 
 Result<> work(const Arguments& arguments) {
   Lifetime lifetime;
-  worker::Options options{.budget = TRY(budget_of(arguments)),
-                          .on_finished = [&](Result<> outcome) { lifetime.finish(std::move(outcome)); }};
-  for (const std::string& address : arguments.join)
-    options.coordinators.push_back(TRY(for_option("--join", Address::parse(address))));
+  worker::Options options{.on_finished = [&](Result<> outcome) { lifetime.finish(std::move(outcome)); }};
+  options.budget = TRY(budget_of(arguments));
+  options.coordinators = TRY(addresses_to_join(arguments));
   options.keys = TRY(Keys::load_or_make(arguments.keys));
+  std::unique_ptr<http::Server> server;
+  if (arguments.http) server = TRY(serve_vitals(arguments, options.vitals));
   ActorSystem system;
   worker::Worker worker(system, std::move(options));
   return lifetime.wait([&] { worker.drain(); });

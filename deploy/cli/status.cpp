@@ -18,6 +18,7 @@ struct Status {
     if (!standing.state) return "not started";
     if (!standing.stop_reason.empty()) return "stopped";
     if (!state.waiting_for.empty()) return "waiting";
+    if (state.controls.is_paused) return "paused";
     if (state.unpublished) return "publishing";
     return lag > 0 ? "behind" : "caught up";
   }
@@ -54,11 +55,10 @@ void print_json(const Status& status) {
 
 void print_text(const Status& status) {
   const JobState& state = status.state;
-  std::vector<std::vector<std::string>> rows{
-      {"job", status.name},
-      {"state", std::format("{}{}{}", status.condition(), status.reason.empty() ? "" : ": ", status.reason)},
-      {"lag", std::format("{} in {}", show_count(status.lag, "offset"),
-                          show_count(std::ssize(status.standing.partitions), "partition"))}};
+  Table rows{{"job", status.name},
+             {"state", std::format("{}{}{}", status.condition(), status.reason.empty() ? "" : ": ", status.reason)},
+             {"lag", std::format("{} in {}", show_count(status.lag, "offset"),
+                                 show_count(std::ssize(status.standing.partitions), "partition"))}};
   if (state.epoch > 0) {
     rows.push_back({"last commit", std::format("epoch {}, {} ago", state.epoch,
                                                show_duration(std::max(0ms, wall_now() - state.committed_at_ms)))});

@@ -21,6 +21,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+HOST = os.environ.get("SERVICES_HOST", "127.0.0.1")
 
 
 def wait_for(condition, seconds=40):
@@ -60,8 +61,8 @@ class Broker:
     def __init__(self, data, shift=None):
         self.data = Path(data)
         self.shift = shift or free_shift(9092, 9093, 9094)
-        self.address = f"127.0.0.1:{9092 + self.shift}"
-        self.secure_address = f"127.0.0.1:{9094 + self.shift}"
+        self.address = f"{HOST}:{9092 + self.shift}"
+        self.secure_address = f"{HOST}:{9094 + self.shift}"
         self.certificate = self.data / "kafka/broker.pem"
         self._admin = None
 

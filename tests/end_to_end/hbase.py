@@ -10,7 +10,7 @@ from pathlib import Path
 
 import thriftpy2
 import thriftpy2.rpc
-from broker import free_shift, services, wait_for
+from broker import HOST, free_shift, services, wait_for
 
 PORTS = {"hbase": 16000, "regions": 16020, "regionserver": 16021, "thrift": 9090, "framed": 9091, "zookeeper": 2181}
 KEEPS_MARKERS = {"hbase.hstore.time.to.purge.deletes": "3600000"}
@@ -43,7 +43,7 @@ class HBase:
         self.services("reset", "framed", "thrift", "regionserver", "hbase")
 
     def url(self, transport):
-        return f"{transport}://127.0.0.1:{self.ports[transport]}"
+        return f"{transport}://{HOST}:{self.ports[transport]}"
 
     @functools.cached_property
     def idl(self):
@@ -53,7 +53,7 @@ class HBase:
         return thriftpy2.load(path, module_name="hbase_thrift")
 
     def call(self, method, *arguments):
-        client = thriftpy2.rpc.make_client(self.idl.THBaseService, "127.0.0.1", self.ports["thrift"], timeout=120_000)
+        client = thriftpy2.rpc.make_client(self.idl.THBaseService, HOST, self.ports["thrift"], timeout=120_000)
         with closing(client):
             return getattr(client, method)(*arguments)
 

@@ -13,7 +13,8 @@ DELETES = {"delete_when": "event = 'erase'", "nulls": "delete"}
 class Events:
     """As a context, it keeps sending."""
 
-    def __init__(self, topic, seed=1, keys=300):
+    def __init__(self, topic, seed=1, keys=300, pause=0.02):
+        self.pause = pause
         self.topic, self.rng, self.keys = topic, random.Random(seed), keys
         self.producer = topic.broker.producer(enable_idempotence=True)
         self.sent, self.rows, self.is_over = 0, {}, threading.Event()
@@ -43,7 +44,7 @@ class Events:
 
     def keep_sending(self):
         # New keys keep coming, so that a fault early on is not overwritten before the end.
-        while not self.is_over.wait(0.02):
+        while not self.is_over.wait(self.pause):
             self.keys += 10
             self.send(40)
 

@@ -1,16 +1,21 @@
 """Penstock as its users meet it: a job file, processes, and files that DuckDB reads."""
 
+import http.client
 import json
 import os
+import re
 import signal
 import subprocess
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
 from broker import CHECKOUT, free_port, wait_for
 
 PROGRAM = os.environ.get("PENSTOCK", CHECKOUT / "build/bin/penstock")
+# A sanitizer's own memory says nothing of ours. The tests of the budget then check only what is written.
+IS_SANITIZED = "PENSTOCK_SANITIZED" in os.environ
 
 
 def toml(value):
@@ -39,6 +44,18 @@ class Process:
         assert text in self.log
         return self
 
+    def probe(self, page):
+        """The status and text of one of its pages."""
+        address = re.search(r"http://(\S+)", self.wait_for_log("http://").log)[1]
+        with closing(http.client.HTTPConnection(address, timeout=20)) as connection:
+            connection.request("GET", page)
+            response = connection.getresponse()
+            return response.status, response.read().decode().strip()
+
+    def wait_until_ready(self):
+        wait_for(lambda: self.probe("/readyz")[0] == 200)
+        return self
+
     def wait(self, seconds=60):
         return self.popen.wait(seconds)
 
@@ -54,6 +71,8 @@ class Process:
         self.wait()
 
     def megabytes(self):
+        if IS_SANITIZED:
+            return 0
         return int(Path(f"/proc/{self.popen.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
 
     def cpu_seconds(self):
@@ -132,7 +151,7 @@ class Job:
         )
         done = self.call("run", "--until-end", "--listen", "127.0.0.1:0", *arguments, prefix=["python", "-c", report])
         print("peak MB:", int(done.stdout) // 1024)
-        return int(done.stdout) / 1024
+        return 0 if IS_SANITIZED else int(done.stdout) / 1024
 
     def spawn(self, *words, prefix=(), **variables):
         self.processes.append(Process([*prefix, PROGRAM, *words], self.folder, self.environment | variables))
@@ -147,6 +166,18 @@ class Job:
     def worker(self, *arguments, ports=(), **options):
         join = ",".join(f"127.0.0.1:{port}" for port in ports or [self.port])
         return self.spawn("worker", "--join", join, "--slots", "1", *arguments, **options)
+
+    def console_words(self, *words, ports=()):
+        return ["console", "--join", ",".join(f"127.0.0.1:{port}" for port in ports or [self.port]), *words]
+
+    def console(self, *words, ports=(), code=0, **options):
+        command = [PROGRAM, *self.console_words(*words, ports=ports)]
+        done = subprocess.run(command, capture_output=True, text=True, env=self.environment, timeout=120, **options)
+        assert done.returncode == code, done.stderr
+        return done
+
+    def ask(self, *words, **options):
+        return json.loads(self.console(*words, "--json", **options).stdout)
 
     def status(self, **variables):
         return json.loads(self.call("status", "--json", **variables).stdout)

@@ -20,10 +20,14 @@ class Destination : public Pinned {
  public:
   virtual const Job& job() const = 0;
   virtual std::unique_ptr<worker::Sink> make_sink(SlotContext& slot) = 0;
-  virtual std::unique_ptr<coordinator::Publisher> make_publisher() = 0;
+  virtual std::unique_ptr<coordinator::Publisher> make_publisher(const Process& process) = 0;
 
   /// The process's host has lost power.
   virtual void lose_unsynced(const Process& /*process*/) {}
+  /// After each write to the commit log, someone else may touch the output.
+  virtual void meddle() {}
+  /// Whether such meddling was reason to stop the job with this error.
+  virtual bool explains(const Error& /*error*/) const { return false; }
   /// After each write to the commit log. With `is_final`, nothing is in flight any more.
   virtual void check(bool is_final) const = 0;
   /// Lag tools are told that readers can see everything below these.

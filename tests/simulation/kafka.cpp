@@ -12,7 +12,7 @@ void Kafka::produce() {
   const Record record{.key = static_cast<int>(world_.below(key_count)),
                       .cell = static_cast<int>(world_.below(2)),
                       .action = chance < 3 ? static_cast<Record::Action>(chance) : Record::Action::put};
-  partitions_[world_.below(partition_count)].push_back(record);
+  partitions_[has_hot_partition_ && world_.below(4) > 0 ? 0 : world_.below(partition_count)].push_back(record);
 }
 
 std::string Kafka::value(int partition, Offset offset) const {

@@ -44,6 +44,7 @@ class Kafka {
  private:
   World& world_;
   std::vector<std::vector<Record>> partitions_{partition_count};
+  bool has_hot_partition_ = world_.below(2) == 0;
   JobState state_;
   std::int64_t fence_ = 0;
   std::int64_t last_writer_ = 0;

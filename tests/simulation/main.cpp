@@ -1,4 +1,4 @@
-// simulation FIRST COUNT runs that many seeds. simulation SEED runs one, and prints all that happens.
+// simulation FIRST COUNT [STEP] runs that many seeds. simulation SEED runs one, and prints all that happens.
 //
 // Even seeds write files, and odd ones HBase. A run has half a minute of faults, and must then catch up.
 #include <unistd.h>
@@ -8,6 +8,7 @@
 
 #include "common/base/text.hpp"
 #include "tests/simulation/coordinator_node.hpp"
+#include "tests/simulation/operator.hpp"
 #include "tests/simulation/worker_node.hpp"
 
 namespace penstock::simulation {
@@ -80,6 +81,7 @@ class Cluster {
     for (int i = 0; i < 2; ++i) {
       if (coordinators_[i].is_running() && world_.below(5) == 0) coordinators_[i].on_election(i == seat_);
     }
+    operator_.act();
     world_.run_for(100ms);
   }
 
@@ -89,6 +91,7 @@ class Cluster {
   std::unique_ptr<Destination> destination_;
   std::deque<CoordinatorNode> coordinators_;
   std::deque<WorkerNode> workers_;
+  Operator operator_{world_, kafka_, coordinators_};
   std::vector<Node*> nodes_;
   int seat_ = 0;
   SteadyTime seen_at_ = world_.now();
@@ -97,10 +100,10 @@ class Cluster {
 /// Also printed when an invariant of the real code aborts the process.
 std::string advice;
 
-int simulate(std::uint64_t first, std::uint64_t count, bool is_traced) {
+int simulate(std::uint64_t first, std::uint64_t count, std::uint64_t step, bool is_traced) {
   log::hide_below(log::Level::error);
   std::signal(SIGABRT, [](int) { std::ignore = ::write(STDERR_FILENO, advice.data(), advice.size()); });
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+  for (std::uint64_t seed = first; seed < first + (count * step); seed += step) {
     advice = std::format("To replay it: build/bin/simulation {}\n", seed);
     try {
       const std::uint64_t fingerprint = Cluster(seed, is_traced).run();
@@ -121,7 +124,8 @@ int main(int argc, char** argv) {
   using penstock::parse_number;
   const auto first = argc > 1 ? parse_number<std::uint64_t>(argv[1]) : std::nullopt;
   const auto count = argc > 2 ? parse_number<std::uint64_t>(argv[2]) : 1;
-  if (first && count) return penstock::simulation::simulate(*first, *count, argc == 2);
-  std::println(stderr, "usage: simulation SEED, or simulation FIRST COUNT");
+  const auto step = argc > 3 ? parse_number<std::uint64_t>(argv[3]) : 1;
+  if (first && count && step > 0U) return penstock::simulation::simulate(*first, *count, *step, argc == 2);
+  std::println(stderr, "usage: simulation SEED, or simulation FIRST COUNT [STEP]");
   return 2;
 }

@@ -58,7 +58,7 @@ class Table final : public Destination {
          .has_threads = false});
   }
 
-  std::unique_ptr<coordinator::Publisher> make_publisher() override {
+  std::unique_ptr<coordinator::Publisher> make_publisher(const Process& /*process*/) override {
     return std::make_unique<coordinator::HBasePublisher>(
         settings(), [this](const auto&, const auto&) { return std::make_unique<Link>(*this, nullptr); });
   }

@@ -1,119 +1,12 @@
 // Stories of one term. Each expects effects, never log text.
-#include "coordinator/machine/job_machine.hpp"
-
-#include "tests/unit/support.hpp"
+#include "tests/unit/term.hpp"
 
 namespace penstock::coordinator {
 namespace {
 
-constexpr Offset plenty = 1'000'000;
-
-class Term1 : public testing::Test {
- protected:
-  /// Leaves two workers with one assignment each.
-  void start_two_assignments() {
-    start();
-    give(Stored{});
-    ASSERT_EQ(take<PrepareSink>().size(), 1U);
-    give(SinkPrepared{});
-    join_two_workers();
-  }
-
-  void join_two_workers() {
-    for (const PeerId worker : {1, 2}) {
-      give(Received{worker, Join{protocol_version, "w", 1}});
-      give(Received{worker, Heartbeat{.ready_for = stored.term + 1}});
-    }
-    answer_surveys();
-    first = assignment_for(1);
-    second = assignment_for(2);
-  }
-
-  void start() {
-    machine.emplace(settings, stored);
-    give(Tick{});
-    ASSERT_EQ(take<StoreState>().size(), 1U);
-  }
-
-  void give(const Event& event) { std::ranges::move(machine->handle(event, now), std::back_inserter(effects)); }
-
-  void pass(Duration time) {
-    now.steady += time;
-    now.wall += time;
-    give(Tick{});
-  }
-
-  template <class T>
-  std::vector<T> take() {
-    std::vector<T> taken;
-    std::erase_if(effects, [&](const Effect& effect) {
-      if (const T* match = std::get_if<T>(&effect)) taken.push_back(*match);
-      return std::holds_alternative<T>(effect);
-    });
-    return taken;
-  }
-
-  void answer_surveys() {
-    while (!take<TakeSurvey>().empty()) give(Surveyed{survey});
-  }
-
-  /// The last one that was sent to the worker.
-  Assignment assignment_for(PeerId worker) {
-    Assignment last;
-    for (const Effect& effect : effects) {
-      const auto* send = std::get_if<Send>(&effect);
-      if (send != nullptr && send->to == worker && std::holds_alternative<Assignment>(send->message)) {
-        last = std::get<Assignment>(send->message);
-      }
-    }
-    return last;
-  }
-
-  void acknowledge(PeerId worker, const Assignment& assignment, Offset most = plenty, bool is_present = true) {
-    Acknowledgement acknowledgement{.attempt = assignment.attempt,
-                                    .outputs = {{.committables = {to_string(assignment.attempt)}}},
-                                    .next_version_ms = assignment.versions.begin_ms + 2ms};
-    for (Range range : assignment.ranges) {
-      range.end = std::min(range.end, range.begin + most);
-      acknowledgement.ranges.push_back({.range = range, .counts = {.records = range.size()}});
-    }
-    give(Received{worker, acknowledgement});
-    for (const CheckOutputs& check : take<CheckOutputs>()) give(OutputsChecked{check.attempt, is_present});
-    answer_surveys();
-  }
-
-  std::vector<Offset> committed() {
-    const std::vector<StoreState> stores = take<StoreState>();
-    std::vector<Offset> offsets;
-    if (stores.empty()) return offsets;
-    for (const auto& [partition, position] : stores.back().state.positions) offsets.push_back(position.offset);
-    return offsets;
-  }
-
-  std::vector<std::string> published() {
-    std::vector<std::string> committables;
-    for (const Publish& publish : take<Publish>()) {
-      for (const Output& output : publish.outputs) committables.push_back(output.committables[0]);
-    }
-    return committables;
-  }
-
-  MachineSettings settings{.interval = 1s};
-  JobState stored{.positions = {{{"t", 0}, {}}, {{"t", 1}, {}}}, .topic_ids = {{"t", "id"}}};
-  Survey survey{.topic_ids = stored.topic_ids, .bounds = {{{"t", 0}, {0, plenty}}, {{"t", 1}, {0, plenty}}}};
-  Now now{.steady = SteadyTime{1h}, .wall = WallTime{24h}};
-  std::optional<JobMachine> machine;
-  Effects effects;
-  Assignment first;
-  Assignment second;
-};
-
-using Names = std::vector<std::string>;
-using Ends = std::vector<Offset>;
-
 TEST_F(Term1, NothingHappensBeforeTheTermIsStored) {
   start();
-  give(Received{1, Join{protocol_version, "w", 1}});
+  give(Received{1, Join{"w", 1}});
   pass(1s);
   EXPECT_TRUE(effects.empty());
 }
@@ -315,6 +208,7 @@ TEST_F(Term1, ADrainLeavesWorkThatIsHeldUpButKeepsItsWindowBelowTheCeiling) {
 
 TEST_F(Term1, ACapOnTheRateSpacesSmallEpochs) {
   settings.records_per_second = 400;
+  settings.needs_versions = true;
   start_two_assignments();
   EXPECT_EQ(total_size(first.ranges), 100);
   acknowledge(1, first);
@@ -326,10 +220,74 @@ TEST_F(Term1, ACapOnTheRateSpacesSmallEpochs) {
   EXPECT_NE(assignment_for(1), first);
 }
 
-TEST_F(Term1, AnotherProtocolVersionIsRefused) {
-  start();
-  give(Received{1, Join{protocol_version + 1, "w", 1}});
-  EXPECT_TRUE(std::holds_alternative<Refusal>(take<Send>().at(0).message));
+TEST_F(Term1, AWorkerWhoseOutputStaysInvisibleIsRefusedOnlyAfterAnotherWriteToTheLog) {
+  start_two_assignments();
+  give(Disconnected{2});
+  for (int i = 0; i < 3; ++i) {
+    acknowledge(1, assignment_for(1), plenty, false);
+    give(Received{1, Heartbeat{.ready_for = 1}});
+    pass(500ms);
+    answer_surveys();
+  }
+  const auto is_refused = [this] {
+    return std::ranges::any_of(take<Send>(),
+                               [](const Send& send) { return std::holds_alternative<Refusal>(send.message); });
+  };
+  EXPECT_FALSE(is_refused());
+  EXPECT_EQ(take<StoreState>().size(), 1U);
+  give(Stored{});
+  EXPECT_TRUE(is_refused());
+}
+
+class HotPartition : public Term1 {
+ protected:
+  HotPartition() { survey.bounds = {{{"t", 0}, {0, 2 * half}}, {{"t", 1}, {0, 0}}}; }
+
+  static constexpr Offset half = 300'000;
+};
+
+TEST_F(HotPartition, IsSplitAndCommitsInOnePiece) {
+  start_two_assignments();
+  EXPECT_EQ(first.ranges, (std::vector<Range>{{{"t", 0}, 0, half}}));
+  EXPECT_EQ(second.ranges, (std::vector<Range>{{{"t", 0}, half, 2 * half}}));
+  acknowledge(2, second, 10);
+  acknowledge(1, first);
+  EXPECT_EQ(committed(), (Ends{half + 10, 0}));
+}
+
+TEST_F(HotPartition, IsNeverSplitForASinkThatNeedsOrder) {
+  settings.needs_versions = true;
+  start_two_assignments();
+  EXPECT_EQ(total_size(first.ranges), 2 * half);
+}
+
+TEST_F(HotPartition, HasWhatIsLeftBelowAnotherRangeReadWithinTheEpoch) {
+  start_two_assignments();
+  acknowledge(2, second);
+  acknowledge(1, first, 10);
+  EXPECT_EQ(committed(), Ends{});
+  EXPECT_EQ(assignment_for(2).ranges, (std::vector<Range>{{{"t", 0}, 10, half}}));
+  acknowledge(2, assignment_for(2));
+  EXPECT_EQ(committed(), (Ends{2 * half, 0}));
+}
+
+TEST_F(HotPartition, CommitsNothingAboveAHoleThatADrainLeaves) {
+  start_two_assignments();
+  give(Drain{});
+  acknowledge(2, second, 20);
+  acknowledge(1, first, 10);
+  EXPECT_EQ(committed(), (Ends{10, 0}));
+  give(Stored{});
+  EXPECT_EQ(published(), Names{"1-1"});
+}
+
+TEST_F(HotPartition, StopsTheJobIfItsLowerRangeExpires) {
+  start_two_assignments();
+  acknowledge(2, second);
+  survey.bounds[{"t", 0}].earliest = 50;
+  give(Received{1, Failure{first.attempt, {Cure::retry, "out of range"}}});
+  answer_surveys();
+  EXPECT_HOLDS(take<StoreState>().at(0).state.stopped_by, "offsets 0-49");
 }
 
 }  // namespace

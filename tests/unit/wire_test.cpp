@@ -29,6 +29,33 @@ const JobState state{identity,
                      "waiting",
                      "stopped"};
 
+const EpochSummary summary{1, WallTime{2ms}, WallTime{3ms}, counts, 4, 5};
+const Notice notice{{1, 2}, WallTime{3ms}, "level", "kind", "text", summary, 4};
+const Reply reply{1,
+                  Error{Cure::fix_input, "refusal"},
+                  JobReport{2,
+                            WallTime{3ms},
+                            "state",
+                            "wait",
+                            true,
+                            true,
+                            4,
+                            5,
+                            6,
+                            7,
+                            8,
+                            9,
+                            WallTime{10ms},
+                            11ms,
+                            counts,
+                            {{"name", "state", 12, 13, 14, 15, 16ms, "wait"}},
+                            {{{"t", 17}, 18, 19, {"name"}}}},
+                  {summary},
+                  {notice},
+                  {20, 21},
+                  {notice},
+                  FeedTicket{22, "server", "client", "secret"}};
+
 template <class T>
 void expect_round_trip(const T& value) {
   EXPECT_TRUE(value_of(wire::decode<T>(wire::encode(value))) == value);
@@ -36,7 +63,9 @@ void expect_round_trip(const T& value) {
 
 TEST(Wire, KeepsEveryField) {
   for (const Message& message : std::vector<Message>{
-           Join{1, "name", 2}, Welcome{3, {"path", "text"}, "digest", "cluster", identity}, Refusal{"reason"},
+           Join{"name", 2}, Abandon{{1, 2}}, Dismissal{}, Roster{"job", "cluster", "process", "address", 1, {"other"}},
+           Request{1, Command{Command::Verb::rate, "worker", -1}, true, true, NoticeId{}}, reply,
+           Welcome{3, {"path", "text"}, "digest", "cluster", identity}, Refusal{"reason"},
            Heartbeat{4, true, {{{5, 6}, 7, "region"}}}, Heartbeat{},
            Assignment{{8, 9}, 10, {range}, WallTime{11ms}, 12ms, Counts{.filtered = 1}, {WallTime{2ms}, WallTime{3ms}}},
            Acknowledgement{.next_version_ms = WallTime{1ms}}, Cut{{13, 14}}, acknowledgement,
@@ -44,7 +73,7 @@ TEST(Wire, KeepsEveryField) {
     expect_round_trip(message);
   }
   expect_round_trip(state);
-  expect_round_trip(JobState{.version_ceiling_ms = WallTime{1ms}});
+  expect_round_trip(JobState{.version_ceiling_ms = WallTime{1ms}, .controls = {true, -1}, .leader_address = "a:1"});
   expect_round_trip(HistoryEntry{"instance", epoch, {jump}});
   expect_round_trip(StagedFile{"staged", "path", 1, 2});
 }

@@ -55,10 +55,14 @@ TEST_F(JoinedWorker, DropsItsWorkWhenTheLeaderIsGone) {
   EXPECT_TRUE(give(Received{3, assignment}).empty());
 }
 
-TEST_F(JoinedWorker, HeedsARefusalFromAnyoneButADeposedLeader) {
-  follow(2, 2);
-  EXPECT_FALSE(has<Finish>(give(Received{1, Refusal{}})));
-  EXPECT_TRUE(has<Finish>(give(Received{3, Refusal{}})));
+TEST_F(JoinedWorker, IsDismissedAndCalledOffOnlyByItsLeader) {
+  give(Received{1, assignment});
+  EXPECT_TRUE(give(Received{2, Abandon{assignment.attempt}}).empty());
+  EXPECT_TRUE(give(Received{1, Abandon{{1, 4}}}).empty());
+  EXPECT_TRUE(has<AbandonAttempt>(give(Received{1, Abandon{assignment.attempt}})));
+  EXPECT_TRUE(give(flushed).empty());
+  EXPECT_TRUE(give(Received{2, Dismissal{}}).empty());
+  EXPECT_TRUE(has<Finish>(give(Received{1, Dismissal{}})));
 }
 
 TEST_F(JoinedWorker, DrainsByAcknowledgingAPrefix) {

@@ -15,7 +15,7 @@ constexpr Duration busy_heartbeat_interval = 200ms;
 }  // namespace
 
 WorkerMachine::WorkerMachine(std::string name, std::int32_t slots)
-    : join_{.protocol_version = protocol_version, .name = std::move(name), .slots = slots}, slots_(slots) {}
+    : join_{.name = std::move(name), .slots = slots}, slots_(slots) {}
 
 Effects WorkerMachine::handle(const Event& event, SteadyTime now) {
   if (is_finished_) return {};
@@ -44,7 +44,6 @@ void WorkerMachine::on(const Drain& /*drain*/) {
 void WorkerMachine::on(const Connected& connected) { effects_.emplace_back(Send{connected.peer, join_}); }
 
 void WorkerMachine::on(const Disconnected& disconnected) {
-  welcomed_by_.erase(disconnected.peer);
   if (leader_ != disconnected.peer) return;
   effects_.emplace_back(Note{.text = "the connection to the leader has ended"});
   leader_.reset();
@@ -55,8 +54,6 @@ void WorkerMachine::on(const Received& received) {
   const bool is_from_leader = leader_ == received.from;
   std::visit(Overloaded{[&](const Welcome& welcome) { on_welcome(received.from, welcome); },
                         [&](const Refusal& refusal) {
-                          // A deposed leader misses the files that its successor has swept, and blames the worker.
-                          if (!is_from_leader && welcomed_by_.contains(received.from)) return;
                           finish(fail(Cure::fix_input, "the coordinator refused this worker: {}", refusal.reason));
                         },
                         [&](const Assignment& assignment) {
@@ -65,12 +62,19 @@ void WorkerMachine::on(const Received& received) {
                         [&](const Cut& cut) {
                           if (is_from_leader) on_cut(cut.attempt);
                         },
+                        [&](const Abandon& abandon) {
+                          if (is_from_leader) on_abandon(abandon.attempt);
+                        },
+                        [&](const Dismissal&) {
+                          if (!is_from_leader || is_draining_) return;
+                          effects_.emplace_back(Note{.text = "draining, as the console asked"});
+                          on(Drain{});
+                        },
                         [](const auto&) {}},
              received.message);
 }
 
 void WorkerMachine::on_welcome(PeerId from, const Welcome& welcome) {
-  welcomed_by_.insert(from);
   const bool is_same_job = welcome.identity.instance == instance_;
   if (is_same_job && welcome.term < term_) return;
   if (!is_same_job && leader_ && leader_ != from) {
@@ -122,6 +126,13 @@ void WorkerMachine::on_cut(AttemptId attempt) {
   }
 }
 
+void WorkerMachine::on_abandon(AttemptId attempt) {
+  for (std::int32_t i = 0; i < join_.slots; ++i) {
+    if (slots_[i].attempt == attempt && std::exchange(slots_[i].is_running, false))
+      effects_.emplace_back(AbandonAttempt{i});
+  }
+}
+
 void WorkerMachine::on(const Flushed& flushed) {
   Slot& slot = slots_.at(flushed.slot);
   if (!slot.is_running || slot.attempt != flushed.attempt) return;
@@ -152,6 +163,12 @@ void WorkerMachine::finish(Result<> outcome) {
   if (std::exchange(is_finished_, true)) return;
   abandon_all();
   effects_.emplace_back(Finish{std::move(outcome)});
+}
+
+std::string_view WorkerMachine::why_not_ready() const {
+  if (is_draining_) return "draining";
+  if (!leader_) return "no leader is connected";
+  return is_ready_ ? "" : "checking the job";
 }
 
 bool WorkerMachine::is_busy() const { return std::ranges::any_of(slots_, &Slot::is_running); }

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <variant>
 #include <vector>
 
@@ -84,6 +83,8 @@ class WorkerMachine {
   WorkerMachine(std::string name, std::int32_t slots);
 
   Effects handle(const Event& event, SteadyTime now);
+  /// Empty while it can take work.
+  std::string_view why_not_ready() const;
 
  private:
   struct Slot {
@@ -106,6 +107,7 @@ class WorkerMachine {
   void on_welcome(PeerId from, const Welcome& welcome);
   void on_assignment(const Assignment& assignment);
   void on_cut(AttemptId attempt);
+  void on_abandon(AttemptId attempt);
 
   void abandon_all();
   void send_heartbeat();
@@ -115,8 +117,6 @@ class WorkerMachine {
   Join join_;
   std::vector<Slot> slots_;
   std::optional<PeerId> leader_;
-  /// The connected peers that have led, now or earlier.
-  std::set<PeerId> welcomed_by_;
   std::string instance_;
   Term term_ = 0;
   bool is_preparing_ = false;

@@ -1,0 +1,46 @@
+// The few calls that a store of directories is made of. Each does one step, and knows nothing of staging.
+#pragma once
+
+#include <set>
+
+#include "common/store/store.hpp"
+
+namespace penstock {
+
+/// One thread's own.
+class FileSystem : public Pinned {
+ public:
+  using Path = std::filesystem::path;
+
+  /// Whether something could be written at or below `path`, which need not exist.
+  virtual Result<> check_writable(const Path& path) = 0;
+  /// Returns the directories whose entries it has changed.
+  virtual Result<std::set<Path>> make_directories(const Path& path) = 0;
+  /// Fails if it exists.
+  virtual Result<std::unique_ptr<Upload>> create(const Path& path) = 0;
+  /// Returns once every sealed upload, and the entries of these directories, would survive a power cut.
+  virtual Result<> sync(const std::set<Path>& directories) = 0;
+
+  /// Empty if it does not exist.
+  virtual Result<std::optional<std::int64_t>> length_of(const Path& path) = 0;
+  /// Each takes one step, and changes nothing if `from` is missing or `to` exists. `rename` returns false where the
+  /// file system cannot promise that, as on NFS.
+  virtual Result<bool> rename(const Path& from, const Path& to) = 0;
+  virtual Result<> link(const Path& from, const Path& to) = 0;
+  /// Succeeds if it does not exist.
+  virtual Result<> remove(const Path& path) = 0;
+
+  /// A directory that does not exist is empty.
+  virtual Result<std::vector<std::string>> names_in(const Path& directory) = 0;
+  /// The path of something below `root`, and not below `except`, whose name matches.
+  virtual Result<std::optional<std::string>> find(const Path& root, const Path& except,
+                                                  const std::function<bool(std::string_view)>& matches) = 0;
+};
+
+/// A local or mounted one.
+std::unique_ptr<FileSystem> make_local_file_system();
+
+/// A store that stages in `root/_staging`, and publishes by renaming.
+std::unique_ptr<Store> make_directory_store(std::unique_ptr<FileSystem> files, std::filesystem::path root);
+
+}  // namespace penstock

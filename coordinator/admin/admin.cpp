@@ -1,0 +1,53 @@
+#include "coordinator/admin/admin.hpp"
+
+#include "common/base/text.hpp"
+
+namespace penstock::coordinator {
+namespace {
+
+void make_presentable(std::string& text) { text = printable(log::without_secrets(std::move(text))); }
+
+/// Faults quote records, paths and servers' words.
+void make_presentable(JobReport& report) {
+  make_presentable(report.waiting_for);
+  for (WorkerReport& worker : report.workers) {
+    make_presentable(worker.waiting_for);
+    worker.name = printable(worker.name);
+  }
+  for (PartitionReport& partition : report.partitions) {
+    for (std::string& name : partition.workers) name = printable(name);
+  }
+}
+
+}  // namespace
+
+Admin::Admin(ActorSystem& system, const Keys& keys, Actor& connections, Address feed_address)
+    : connections_(connections), feed_address_(std::move(feed_address)), actor_(system, keys) {
+  actor_.start(*this, 1h);
+}
+
+void Admin::record(Note note, Term term) {
+  actor_.post([this, note = std::move(note), term, now = wall_now()] {
+    const Notice& notice = journal_.add(note, term, now);
+    if (feed_) feed_->publish(notice);
+  });
+}
+
+void Admin::answer(PeerId console, Request request, Reply reply) {
+  actor_.post([this, console, request = std::move(request), reply = std::move(reply)]() mutable {
+    if (reply.report) make_presentable(*reply.report);
+    journal_.answer(request, reply);
+    if (request.watches_after) {
+      const Result<FeedTicket> given = ticket();
+      given ? void(reply.feed = *given) : void(reply.refusal = given.error());
+    }
+    connections_.send(console, std::move(reply));
+  });
+}
+
+Result<FeedTicket> Admin::ticket() {
+  if (!feed_) feed_ = TRY(feed::Broadcaster::open(feed_address_.host, feed_address_.port));
+  return feed_->ticket();
+}
+
+}  // namespace penstock::coordinator

@@ -1,0 +1,31 @@
+// The admin actor. It keeps the journal, broadcasts the feed and answers consoles, so none of that delays the job.
+#pragma once
+
+#include "common/actor/actor.hpp"
+#include "common/feed/feed.hpp"
+#include "coordinator/admin/journal.hpp"
+
+namespace penstock::coordinator {
+
+/// Its methods may be called from any thread.
+class Admin final : public Behavior {
+ public:
+  /// Consoles are peers of `connections`. The feed opens on `feed_address` when the first one watches.
+  Admin(ActorSystem& system, const Keys& keys, Actor& connections, Address feed_address);
+  ~Admin() override { actor_.stop(); }
+
+  void record(Note note, Term term);
+  /// `reply` holds what the job's actor has to say.
+  void answer(PeerId console, Request request, Reply reply);
+
+ private:
+  Result<FeedTicket> ticket();
+
+  Actor& connections_;
+  Address feed_address_;
+  Journal journal_;
+  std::unique_ptr<feed::Broadcaster> feed_;
+  Actor actor_;
+};
+
+}  // namespace penstock::coordinator

@@ -1,0 +1,57 @@
+#include "coordinator/candidacy.hpp"
+
+#include "common/base/log.hpp"
+
+namespace penstock::coordinator {
+namespace {
+
+constexpr Duration first_state_lifetime = 10s;
+
+}  // namespace
+
+Result<Candidacy> Candidacy::check(const Job& job, Services& services, bool until_end) {
+  Candidacy self;
+  self.candidate_ = candidate_of(job, services.source);
+  std::optional<JobState> stored = TRY(services.log.peek());
+  const TopicIds known = stored ? stored->topic_ids : TopicIds();
+  if (stored) TRY(check_identity(*stored, self.candidate_));
+  TRY(services.sink->check(stored));
+  const Survey survey = TRY(services.source.survey(known));
+  TRY(services.source.check_topics_exist(known, survey));
+  if (survey.topic_ids.empty()) log::warning("no topic matches topic_pattern yet");
+  if (until_end) self.ends_ = TRY(services.source.resolve(Edge::latest, survey));
+  if (!stored) {
+    Result<JobState> first = first_state(job, services, survey);
+    self.checked_at_ = steady_now();
+    if (first) {
+      self.first_state_ = *std::move(first);
+      return self;
+    }
+    // The signs of an earlier run may be those of a coordinator that started a moment ago.
+    stored = TRY(services.log.peek());
+    if (!stored) return std::unexpected(first.error());
+  }
+  self.candidate_.digest_at_start = stored->revision.digest;
+  TRY(adopt(*stored, self.candidate_, wall_now()));
+  return self;
+}
+
+Result<JobState> Candidacy::take_over(const Job& job, CommitLog& commit_log) {
+  std::optional<JobState> stored = TRY(commit_log.take_over());
+  std::optional<JobState> first = std::exchange(first_state_, std::nullopt);
+  if (!stored) {
+    if (first && steady_now() - checked_at_ < first_state_lifetime) return *std::move(first);
+    Services own = TRY(Services::connect(job));
+    return first_state(job, own, TRY(own.source.survey({})));
+  }
+  const bool is_new_revision = stored->revision.digest != candidate_.digest;
+  JobState state = TRY(adopt(*std::move(stored), candidate_, wall_now()));
+  if (is_new_revision) {
+    log::info("the job file has changed, and applies from here on");
+    if (const Result<> applied = commit_log.apply_history_limit(); !applied)
+      log::warning("{}", applied.error().message);
+  }
+  return state;
+}
+
+}  // namespace penstock::coordinator

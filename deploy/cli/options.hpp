@@ -1,0 +1,26 @@
+// Checks the options that several commands take.
+#pragma once
+
+#include <set>
+
+#include "common/base/address.hpp"
+#include "common/base/text.hpp"
+#include "deploy/cli/commands.hpp"
+
+namespace penstock::cli {
+
+template <class T>
+Result<T> for_option(std::string_view option, Result<T> result) {
+  if (result) return result;
+  return fail(result.error().cure, "{}: {}", option, result.error().message);
+}
+
+inline Result<std::set<std::string>> addresses_to_join(const Arguments& arguments) {
+  std::set<std::string> addresses;
+  for (const std::string& address : arguments.join)
+    addresses.insert(to_string(TRY(for_option("--join", Address::parse(trim(address))))));
+  if (addresses.empty()) addresses.insert(to_string(Address{}));
+  return addresses;
+}
+
+}  // namespace penstock::cli
