@@ -47,6 +47,7 @@ void JobMachine::on(const Tick& /*tick*/) {
     lose_worker(worker, "stopped answering");
     effects_.emplace_back(Disconnect{worker});
   }
+  if (open_) move_stuck_work();
   rate_.sample(progress().offsets_read, now_.steady);
   report_obstacle();
 }
@@ -97,6 +98,25 @@ void JobMachine::fail_attempt(OpenEpoch::Work& work, std::string fault) {
   open_->fail(work, std::move(fault), now_.steady);
 }
 
+// Only this worker may be cut off from the sink.
+void JobMachine::move_stuck_work() {
+  for (OpenEpoch::Work* work : open_->find_stuck(now_.steady)) {
+    const std::set<SlotId> free = open_->free_among(members_.usable_slots(now_.steady));
+    if (std::ranges::all_of(free, [&](SlotId slot) { return slot.worker == work->worker; })) continue;
+    fail_attempt(*work, std::format("the worker {}: {}", members_.name_of(work->worker), work->waiting_for));
+  }
+}
+
+void JobMachine::accept(OpenEpoch::Work& work) {
+  open_->accept(work);
+  planner_.learn(work.assignment, work.acknowledgement);
+  members_.on_outputs_seen(work.worker, work.acknowledgement);
+  if (work.failures > 0) planner_.move(work.assignment.ranges, {.worker = work.worker, .index = work.assignment.slot});
+  for (const PeerId worker : work.failed_on) {
+    if (worker != work.worker) members_.on_outdone(worker, now_.steady, effects_);
+  }
+}
+
 void JobMachine::on(const SinkPrepared& prepared) {
   is_sink_ready_ = prepared.outcome.has_value();
   sink_fault_ = prepared.outcome.error_or(Error{}).message;
@@ -113,9 +133,7 @@ void JobMachine::on(const OutputsChecked& checked) {
   OpenEpoch::Work* work = open_ ? open_->find(checked.attempt, Stage::checking) : nullptr;
   if (work == nullptr) return;
   if (checked.are_present == true) {
-    open_->accept(*work);
-    planner_.learn(work->assignment, work->acknowledgement);
-    members_.on_outputs_seen(work->worker, work->acknowledgement);
+    accept(*work);
   } else if (checked.are_present) {
     fail_attempt(*work, std::format("what the worker {} flushed is not there", members_.name_of(work->worker)));
     members_.on_outputs_missed(work->worker, ledger_);
@@ -242,7 +260,7 @@ std::vector<Range> JobMachine::pending_ranges(const Survey& survey) const {
 }
 
 void JobMachine::plan(std::vector<Range> pending) {
-  const std::vector<SlotId> slots = members_.usable_slots();
+  const std::vector<SlotId> slots = members_.usable_slots(now_.steady);
   const std::optional<Offset> offsets_max = pace_.offsets_max();
   const bool is_backlog =
       offsets_max ? offsets_pending_ > *offsets_max : planner_.is_backlog(offsets_pending_, slots.size());
@@ -260,7 +278,7 @@ void JobMachine::plan(std::vector<Range> pending) {
 void JobMachine::retry() {
   if (!can_retry()) return;
   if (const auto versions = grant_versions())
-    open_->retry(members_.usable_slots(), *versions, attempt_ids_, now_.steady, effects_);
+    open_->retry(members_.usable_slots(now_.steady), *versions, attempt_ids_, now_.steady, effects_);
 }
 
 std::optional<VersionWindow> JobMachine::grant_versions() {
@@ -312,11 +330,12 @@ void JobMachine::advance_ledger(bool is_ending) {
 
 bool JobMachine::can_plan() const {
   return !open_ && !ending_ && !is_paused() && is_sink_ready_ && !awaits_store_ && ledger_.has_room() &&
-         members_.has_usable_slot() && now_.steady >= pace_.allowed_at();
+         !members_.is_gathering(now_.steady) && members_.has_usable_slot() && now_.steady >= pace_.allowed_at();
 }
 
 bool JobMachine::can_retry() const {
-  return !awaits_store_ && open_->has_waiting_work(now_.steady) && !open_->free_among(members_.usable_slots()).empty();
+  return !awaits_store_ && open_->has_waiting_work(now_.steady) &&
+         !open_->free_among(members_.usable_slots(now_.steady)).empty();
 }
 
 bool JobMachine::wants_survey() const {

@@ -91,6 +91,8 @@ class JobMachine {
   void on_heartbeat(PeerId worker, const Heartbeat& heartbeat);
   void on_failure(PeerId worker, const Failure& failure);
   void fail_attempt(OpenEpoch::Work& work, std::string fault);
+  void move_stuck_work();
+  void accept(OpenEpoch::Work& work);
   void lose_worker(PeerId worker, std::string_view why);
 
   Result<> act_on(const Survey& survey);

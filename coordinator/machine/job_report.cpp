@@ -15,11 +15,12 @@ constexpr Duration obstacle_delay = 2s;
 constexpr Duration obstacle_repeat_delay = 10s;
 constexpr Duration slow_slot_delay = 30s;
 
-std::string_view state_of(const Membership::Member& member, const WorkerReport& report) {
+std::string_view state_of(const Membership::Member& member, const WorkerReport& report, SteadyTime now) {
   if (member.is_draining || member.is_dismissed) return "draining";
   if (!member.is_ready) return "joining";
   if (!report.waiting_for.empty()) return "waiting";
-  return report.busy_slots > 0 ? "writing" : "idle";
+  if (report.busy_slots > 0) return "writing";
+  return now < member.rests_until ? "resting" : "idle";
 }
 
 }  // namespace
@@ -101,7 +102,7 @@ std::vector<WorkerReport> JobMachine::report_workers(const std::map<Partition, s
   for (const auto& [peer, member] : members_.all()) {
     WorkerReport& report = reports.emplace_back(loads[peer]);
     report.name = member.join.name;
-    report.state = state_of(member, report);
+    report.state = state_of(member, report, now_.steady);
     report.slots = member.join.slots;
     report.records = member.records;
     report.silent_ms = now_.steady - member.heard_at;

@@ -30,8 +30,20 @@ void Membership::on_heartbeat(PeerId peer, const Heartbeat& heartbeat, SteadyTim
 void Membership::on_outputs_seen(PeerId peer, const Acknowledgement& acknowledgement) {
   const auto found = members_.find(peer);
   if (found == members_.end()) return;
-  found->second.unseen_outputs = 0;
+  found->second.unseen_outputs = found->second.strikes = 0;
   for (const CountedRange& read : acknowledgement.ranges) found->second.records += read.counts.records;
+}
+
+void Membership::on_outdone(PeerId peer, SteadyTime now, Effects& effects) {
+  const auto found = members_.find(peer);
+  if (found == members_.end() || now < found->second.rests_until || ++found->second.strikes < 2) return;
+  Member& member = found->second;
+  const Duration rest = std::min<Duration>(5min, 10s * (1 << std::min(member.strikes, 5)));
+  member.rests_until = now + rest;
+  effects.emplace_back(Note{"worker",
+                            std::format("the worker {} keeps failing at what others can do, and rests for {}",
+                                        member.join.name, show_duration(rest)),
+                            log::Level::warning});
 }
 
 void Membership::on_outputs_missed(PeerId peer, Ledger& ledger) {
@@ -78,6 +90,7 @@ void Membership::welcome(SteadyTime now, Effects& effects) {
     Member& member = members_.at(peer);
     if (now < member.welcome_at) continue;
     member.welcome_at = now + 1s;
+    if (!gathered_by_) gathered_by_ = now + 500ms;
     effects.emplace_back(Send{peer, welcome_});
   }
 }
@@ -94,12 +107,14 @@ bool Membership::has_usable_slot() const {
   return std::ranges::any_of(members_ | std::views::values, &Member::is_usable);
 }
 
-std::vector<SlotId> Membership::usable_slots() const {
-  std::vector<SlotId> slots;
+std::vector<SlotId> Membership::usable_slots(SteadyTime now) const {
+  std::vector<SlotId> awake;
+  std::vector<SlotId> resting;
   for (const auto& [peer, member] : members_) {
+    std::vector<SlotId>& slots = now < member.rests_until ? resting : awake;
     for (int i = 0; member.is_usable() && i < member.join.slots; ++i) slots.push_back({.worker = peer, .index = i});
   }
-  return slots;
+  return awake.empty() ? resting : awake;
 }
 
 std::string Membership::name_of(PeerId peer) const {

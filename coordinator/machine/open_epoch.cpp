@@ -7,6 +7,7 @@ namespace penstock::coordinator {
 namespace {
 
 constexpr Duration resend_delay = 1s;
+constexpr Duration stuck_delay = 20s;
 
 bool is_prefix(const CountedRange& read, const Range& assigned) {
   const Range& range = read.range;
@@ -106,6 +107,7 @@ void OpenEpoch::fail(Work& work, std::string fault, SteadyTime now) {
   set_stage(work, Stage::waiting);
   work.offsets_read = 0;
   work.due_at = now + backoff(++work.failures);
+  work.failed_on.insert(work.worker);
   work.fault = std::move(fault);
 }
 
@@ -143,6 +145,16 @@ void OpenEpoch::retry(std::span<const SlotId> slots, VersionWindow versions, Att
     work.assignment.versions = versions;
     start(work, free.extract(slot).value(), ids.take(), now, effects);
   }
+}
+
+std::vector<OpenEpoch::Work*> OpenEpoch::find_stuck(SteadyTime now) {
+  std::vector<Work*> stuck;
+  for (const std::size_t index : running_ | std::views::values) {
+    Work& work = work_[index];
+    if (!work.waiting_for.empty() && now - work.progressed_at > stuck_delay * (1 << std::min(work.failures, 10)))
+      stuck.push_back(&work);
+  }
+  return stuck;
 }
 
 void OpenEpoch::cut(Effects& effects) {

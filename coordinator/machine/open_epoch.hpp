@@ -42,6 +42,7 @@ class OpenEpoch {
     Offset offsets_read = 0;
     SteadyTime progressed_at;
     int failures = 0;
+    std::set<PeerId> failed_on;
     /// Why the last attempt failed.
     std::string fault;
     /// What holds up the running attempt's sink.
@@ -66,6 +67,8 @@ class OpenEpoch {
   std::set<SlotId> free_among(std::span<const SlotId> slots) const;
   /// Gives work that is due to slots that are free, under new ids.
   void retry(std::span<const SlotId> slots, VersionWindow versions, AttemptIds& ids, SteadyTime now, Effects& effects);
+  /// The running work whose sink has held it up for long. The wait doubles with each try, so a slow sink still ends it.
+  std::vector<Work*> find_stuck(SteadyTime now);
   /// Asks the slots to acknowledge what they have read so far.
   void cut(Effects& effects);
 

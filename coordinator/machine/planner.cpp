@@ -159,6 +159,10 @@ bool Planner::is_backlog(Offset pending, std::size_t slot_count) const {
   return pending > offsets_read_in(read_time_max) * static_cast<Offset>(slot_count);
 }
 
+void Planner::move(std::span<const Range> ranges, SlotId slot) {
+  for (const Range& range : ranges) owners_[range.partition] = slot;
+}
+
 void Planner::learn(const Assignment& assignment, const Acknowledgement& acknowledgement) {
   Offset covered = 0;
   for (const CountedRange& read : acknowledgement.ranges) covered += read.range.size();

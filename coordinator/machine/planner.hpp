@@ -50,6 +50,8 @@ class Planner {
   bool is_behind() const { return is_behind_; }
 
   void learn(const Assignment& assignment, const Acknowledgement& acknowledgement);
+  /// After a retry, so that the next epoch does not go back to where they failed.
+  void move(std::span<const Range> ranges, SlotId slot);
 
  private:
   using Loads = std::map<SlotId, Offset>;

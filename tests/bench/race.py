@@ -12,20 +12,27 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import latency
+import recovery
 import tables
-from runners import command
+from runners import PROGRAM, command
 from topics import CACHE, Topic, digest_of_files, filled_topic
 
 RUNNERS = {
-    "parquet": ["spark", "flink", "clickhouse", "arrow_rs", "penstock"],
-    "text": ["spark", "flink", "clickhouse", "penstock"],
-    "hbase": ["spark", "penstock", "penstock_thrift"],
+    "parquet": ["spark", "flink", "clickhouse", "arrow_rs", "penstock", "penstock_cluster"],
+    "text": ["spark", "flink", "clickhouse", "penstock", "penstock_cluster"],
+    "hbase": ["spark", "penstock", "penstock_thrift", "penstock_cluster"],
 }
 RECORDS = {"parquet": 10_000_000, "text": 10_000_000, "hbase": 4_000_000}
+REPORTS: dict[str, Callable[[int], object]] = {
+    "latency": latency.report,
+    "recovery": recovery.report,
+    "scale": lambda _: subprocess.run([PROGRAM.with_name("scale")], check=True),
+}
 
 
 @dataclass
@@ -129,7 +136,7 @@ def race(workload: str, args: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("workloads", nargs="*", choices=[*RUNNERS, "latency"], help="default: all")
+    parser.add_argument("workloads", nargs="*", choices=[*RUNNERS, *REPORTS], help="default: all")
     parser.add_argument("--only", help="runners, with commas")
     parser.add_argument("--records", type=int, help="in the large topic (default: 10 million, and 4 for hbase)")
     parser.add_argument("--partitions", type=int, default=8)
@@ -137,8 +144,8 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=os.cpu_count())
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    for workload in args.workloads or [*RUNNERS, "latency"]:
-        latency.report(args.rounds) if workload == "latency" else race(workload, args)
+    for workload in args.workloads or [*RUNNERS, *REPORTS]:
+        REPORTS[workload](args.rounds) if workload in REPORTS else race(workload, args)
 
 
 if __name__ == "__main__":

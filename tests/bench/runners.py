@@ -89,4 +89,11 @@ def command(runner: str, workload: str, topic: Topic, out: Path, cores: int) -> 
         case "penstock" | "penstock_thrift":
             job = job_file(workload, topic.name, out, url=URLS[runner])
             return [str(PROGRAM), "run", job, "--until-end", "--slots", str(cores)]
+        case "penstock_cluster":
+            return [
+                str(HERE / "cluster"),
+                str(PROGRAM),
+                job_file(workload, topic.name, out, url=URLS["penstock"]),
+                str(cores),
+            ]
     sys.exit(f"bench: there is no runner named {runner}")

@@ -148,6 +148,9 @@ def test_nothing_is_lost_or_doubled(kafka, hbase, new_job, table_job, tmp_path):
         chaos.run()
     traffic.check_the_end()
     events.check(table)
+    for job in (files, table):
+        while job.processes:
+            job.processes.pop().kill()
     print(f"faults: {dict(chaos.counts)}")
     for name, job in [("files", files), (transport, table)]:
         status = job.status()

@@ -60,7 +60,7 @@ RULES: dict[str, list[Edit]] = {
         (MACHINE + "open_epoch.cpp", "work.assignment.versions = versions;", "std::ignore = versions;")
     ],
     "hbase: a delete and the puts after it take two ticks": [
-        ("common/hbase/row.hpp", "return of_deletes() + 1;", "return of_deletes();")
+        ("common/hbase/connection.hpp", "return of_deletes() + 1;", "return of_deletes();")
     ],
     "hbase: a partition's next range waits for the one before": [
         (MACHINE + "job_machine.cpp", "settings_.interval, !settings_.needs_versions)", "settings_.interval, true)")

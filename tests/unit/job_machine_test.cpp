@@ -64,6 +64,18 @@ TEST_F(Term1, AWorkerThatWakesAfterLosingItsRangeCannotCommit) {
   EXPECT_EQ(published(), (Names{"1-3", "1-2"}));
 }
 
+TEST_F(Term1, TheFirstEpochWaitsAMomentForWorkersThatAreGettingReady) {
+  start();
+  for (const Event& event : std::vector<Event>{Stored{}, SinkPrepared{}, Received{1, Join{"a", 1}},
+                                               Received{2, Join{"b", 1}}, Received{1, Heartbeat{.ready_for = 1}}})
+    give(event);
+  answer_surveys();
+  EXPECT_TRUE(assignment_for(1).ranges.empty());
+  pass(500ms);
+  answer_surveys();
+  EXPECT_EQ(assignment_for(1).ranges.size(), 2U);
+}
+
 TEST_F(Term1, SlowIsNotDead) {
   start_two_assignments();
   for (int i = 0; i < 100; ++i) {
@@ -74,6 +86,39 @@ TEST_F(Term1, SlowIsNotDead) {
   }
   EXPECT_EQ(assignment_for(1).attempt, first.attempt);
   EXPECT_HOLDS(machine->progress().waiting_for, "slow");
+}
+
+TEST_F(Term1, WorkThatOneWorkersSinkHoldsUpMovesToAnother) {
+  start_two_assignments();
+  acknowledge(2, second);
+  for (int second_count = 0; second_count < 23; ++second_count) {
+    EXPECT_TRUE(second_count > 20 || assignment_for(2) == second);
+    give(Received{1, Heartbeat{.ready_for = 1, .running = {{first.attempt, 0, "no route to HBase"}}}});
+    give(Received{2, Heartbeat{.ready_for = 1}});
+    pass(1s);
+    answer_surveys();
+  }
+  EXPECT_EQ(assignment_for(2).ranges, first.ranges);
+  EXPECT_TRUE(std::ranges::contains(take<Send>(), Send{1, Abandon{first.attempt}}));
+}
+
+TEST_F(Term1, AWorkerThatKeepsFailingWhereAnotherSucceedsRestsUnlessItIsTheLast) {
+  start_two_assignments();
+  for (int epoch = 0; epoch < 2; ++epoch) {
+    give(Received{1, Failure{assignment_for(1).attempt, {Cure::retry, "no broker"}}});
+    acknowledge(2, assignment_for(2), 10);
+    pass(200ms);
+    answer_surveys();
+    acknowledge(2, assignment_for(2), 10);
+    give(Stored{});
+    give(Published{});
+  }
+  EXPECT_EQ(machine->report(false).workers.at(0).state, "resting");
+  const Assignment whole = assignment_for(2);
+  EXPECT_EQ(whole.ranges.size(), 2U);
+  give(Disconnected{2});
+  answer_surveys();
+  EXPECT_EQ(assignment_for(1).ranges, whole.ranges);
 }
 
 TEST_F(Term1, ALostAssignmentIsSentAgainUnderItsId) {
