@@ -10,7 +10,8 @@ if(SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -fno-omit-frame-pointer -fno-sanitize-recover=all")
   add_compile_definitions(PENSTOCK_SANITIZED)
   add_compile_options(-fsanitize=${SANITIZE})
-  add_link_options(-fsanitize=${SANITIZE})
+  # As shared libraries, UBSan beside ASan ignores where its reports should go.
+  add_link_options(-fsanitize=${SANITIZE} -static-libasan -static-libubsan)
   # Instrumented code makes GCC warn of what cannot happen. The plain build is the judge of warnings.
   add_compile_options(-w)
 endif()

@@ -7,6 +7,8 @@ namespace penstock::coordinator {
 namespace {
 
 constexpr Duration find_leader_interval = 1s;
+/// Longer than a failover. Until then, the address in the log may be a dead leader's, and by now someone else's.
+constexpr Duration leader_patience = 10s;
 
 }  // namespace
 
@@ -76,7 +78,9 @@ void Coordinator::on_disconnected(PeerId peer) {
   leadership_.on_disconnected(peer);
 }
 
-void Coordinator::on_dial_failed(const std::string& /*dialled*/, const Error& reason) {
+void Coordinator::on_dial_failed(const std::string& dialled, const Error& reason) {
+  rejection_.reset();
+  if (reason.cure != Cure::retry && !options_.has_own_worker) rejection_ = {dialled, reason, steady_now()};
   log::write(reason.cure == Cure::retry ? log::Level::info : log::Level::warning,
              "the last leader cannot be reached: " + reason.message);
 }
@@ -88,9 +92,10 @@ void Coordinator::on_tick() {
     log::info("standing by: another coordinator leads, or died in the last 6 s");
   }
   leadership_.on_tick();
-  if (is_in_election_ && !leadership_.is_elected() && !fellows_.is_connected_to_leader() && now >= find_leader_at_)
+  if (in_election_since_ && !leadership_.is_elected() && !fellows_.is_connected_to_leader() && now >= find_leader_at_)
     find_leader();
   spread_roster();
+  heed_rejection();
   options_.vitals->beat(why_not_ready());
   if (now >= draw_at_) {
     draw_at_ = now + 250ms;
@@ -103,7 +108,7 @@ void Coordinator::on_election(const Result<bool>& is_elected) {
     leadership_.finish(std::unexpected(is_elected.error()));
     return;
   }
-  is_in_election_ = true;
+  if (!in_election_since_) in_election_since_ = steady_now();
   if (*is_elected) announce_standby_at_.reset();
   leadership_.on_election(*is_elected);
 }
@@ -122,8 +127,21 @@ Term Coordinator::term() const { return leadership_.machine() != nullptr ? leade
 
 std::string_view Coordinator::why_not_ready() const {
   if (leadership_.is_ending()) return "draining";
-  if (!is_in_election_) return "joining the election";
-  return leadership_.is_elected() && term() == 0 ? "taking over" : "";
+  if (!in_election_since_) return "joining the election";
+  if (leadership_.is_elected()) return term() == 0 ? "taking over" : "";
+  if (rejection_) return "refused by the leader";
+  // One that cannot reach the leader can still succeed it.
+  return fellows_.is_known_to_leader() || steady_now() - *in_election_since_ > leader_patience ? ""
+                                                                                               : "finding the leader";
+}
+
+// If it stayed, it could win an election and have no worker.
+void Coordinator::heed_rejection() {
+  if (leadership_.is_elected() || fellows_.is_connected_to_leader() ||
+      (rejection_ && rejection_->address != fellows_.address_to_dial(term())))
+    rejection_.reset();
+  if (rejection_ && steady_now() - rejection_->since > leader_patience)
+    leadership_.finish(std::unexpected(rejection_->reason));
 }
 
 void Coordinator::find_leader() {
@@ -141,7 +159,8 @@ void Coordinator::find_leader() {
 }
 
 void Coordinator::spread_roster() {
-  const Roster roster = fellows_.roster(term());
+  Roster roster = fellows_.roster(term());
+  if (term() > 0) roster.instance = leadership_.machine()->state().identity.instance;
   const std::string leader = fellows_.address_to_dial(term());
   actor_.keep_connected(leader.empty() ? std::set<std::string>() : std::set{leader});
   if (std::exchange(roster_, roster) == roster) return;

@@ -19,6 +19,8 @@ namespace penstock::coordinator {
 struct Options {
   Job job;
   bool until_end = false;
+  /// Then it can lead even if no other process shares its key.
+  bool has_own_worker = false;
   Listener listener;
   /// Where other hosts reach the listener.
   Address advertised;
@@ -53,6 +55,7 @@ class Coordinator final : public Behavior, private Host {
   Term term() const;
   std::string_view why_not_ready() const;
   void find_leader();
+  void heed_rejection();
   void spread_roster();
 
   Now now() const override { return Now::read(); }
@@ -79,7 +82,14 @@ class Coordinator final : public Behavior, private Host {
   std::set<PeerId> peers_;
   /// As the peers were last told.
   Roster roster_;
-  bool is_in_election_ = false;
+  std::optional<SteadyTime> in_election_since_;
+  /// By the leader, for our keys or our version.
+  struct Rejection {
+    std::string address;
+    Error reason;
+    SteadyTime since;
+  };
+  std::optional<Rejection> rejection_;
   std::optional<SteadyTime> announce_standby_at_;
   SteadyTime find_leader_at_;
   SteadyTime draw_at_;

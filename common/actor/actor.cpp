@@ -112,11 +112,13 @@ Actor::~Actor() { stop(); }
 void Actor::start(Behavior& behavior, Duration tick) {
   // The first tick may use both handles, so it waits until they are set.
   std::promise<void> ready;
-  state_->mailbox =
-      state_->system.spawn([&behavior, tick, handles = ready.get_future().share()](caf::event_based_actor* self) {
+  // CAF 0.17 follows a null pointer if it is given no argument to pass on.
+  state_->mailbox = state_->system.spawn(
+      [&behavior, handles = ready.get_future().share()](caf::event_based_actor* self, Duration interval) {
         handles.wait();
-        return run_behavior(self, &behavior, tick);
-      });
+        return run_behavior(self, &behavior, interval);
+      },
+      tick);
   const std::function report = [state = state_.get()](Switchboard::Event event) { state->deliver(std::move(event)); };
   caf::actor_config config{&state_->system.middleman().backend()};
   state_->switchboard = state_->system.spawn_class<Switchboard, caf::no_spawn_options>(config, state_->keys, report);

@@ -14,13 +14,12 @@ void Contacts::on_roster(PeerId peer, const Roster& roster) {
   contact.roster = roster;
   if (given_.contains(contact.dialled) && !job_.is_of_same_job(roster)) {
     job_ = roster;
-    highest_term_ = 0;
     named_.clear();
   }
   if (!is_trusted(contact)) return;
   // Only the latest leader knows who is gone.
-  if (roster.term > 0 && roster.term >= highest_term_) {
-    highest_term_ = roster.term;
+  if (roster.term > 0 && (roster.term >= last_leader_.term || roster.instance != last_leader_.instance)) {
+    last_leader_ = roster;
     named_.clear();
   }
   named_.insert(roster.others.begin(), roster.others.end());

@@ -44,7 +44,7 @@ class Contacts {
   bool was_let_in_ = false;
   /// From a given address. Another job's coordinator may have taken over a named one.
   Roster job_;
-  Term highest_term_ = 0;
+  Roster last_leader_;
   std::map<PeerId, Contact> contacts_;
 };
 

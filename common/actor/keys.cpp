@@ -73,13 +73,21 @@ Result<> Keys::make(const fs::path& folder) {
   return make_key_file(path).transform_error([](const Error& error) { return Error{Cure::fix_input, error.message}; });
 }
 
-Result<Keys> Keys::load_or_make(fs::path folder) {
+Result<Keys> Keys::load_or_make(const fs::path& folder) {
+  if (!folder.empty()) return load(folder);
+  const fs::path path = TRY(own_folder()) / file_name;
+  if (const Result<> made = ::access(path.c_str(), F_OK) == 0 ? Result<>() : make_key_file(path); !made)
+    return fail(Cure::fix_input, "{}; name a folder with --keys", made.error().message);
+  return load(folder);
+}
+
+Result<Keys> Keys::load(fs::path folder) {
   if (folder.empty()) folder = TRY(own_folder());
   const fs::path path = folder / file_name;
-  if (::access(path.c_str(), F_OK) != 0) {
-    if (const auto made = make_key_file(path); !made) {
-      return fail(Cure::fix_input, "{}; name another folder with --keys", made.error().message);
-    }
+  if (::access(path.c_str(), R_OK) != 0) {
+    return fail(Cure::fix_input,
+                "{}; give --keys the folder with the cluster's key or, for a new cluster, run: penstock keygen DIR",
+                fail_errno("read", path.native()).error().message);
   }
   Keys keys;
   keys.context_.reset(SSL_CTX_new(TLS_method()), SSL_CTX_free);

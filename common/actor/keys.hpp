@@ -13,8 +13,10 @@ namespace penstock {
 
 class Keys {
  public:
-  /// Reads `cluster.pem` in `folder`, or in this user's own folder if that is empty. Makes the file if it is missing.
-  static Result<Keys> load_or_make(std::filesystem::path folder);
+  /// Reads `cluster.pem` in `folder`, or in this user's own folder if that is empty.
+  static Result<Keys> load(std::filesystem::path folder);
+  /// Also makes the user's own key if it is missing. A folder that was named may be a typo, so it must have one.
+  static Result<Keys> load_or_make(const std::filesystem::path& folder);
   /// Never replaces a key.
   static Result<> make(const std::filesystem::path& folder);
 

@@ -25,6 +25,7 @@ struct Roster {
   std::string address;
   Term term = 0;
   std::vector<std::string> others;
+  std::string instance;
 
   bool is_of_same_job(const Roster& other) const { return job == other.job && state_cluster == other.state_cluster; }
   bool operator==(const Roster&) const = default;

@@ -37,17 +37,18 @@ void Admin::answer(PeerId console, Request request, Reply reply) {
   actor_.post([this, console, request = std::move(request), reply = std::move(reply)]() mutable {
     if (reply.report) make_presentable(*reply.report);
     journal_.answer(request, reply);
-    if (request.watches_after) {
-      const Result<FeedTicket> given = ticket();
-      given ? void(reply.feed = *given) : void(reply.refusal = given.error());
-    }
+    if (request.watches_after) reply.feed = ticket();
     connections_.send(console, std::move(reply));
   });
 }
 
-Result<FeedTicket> Admin::ticket() {
-  if (!feed_) feed_ = TRY(feed::Broadcaster::open(feed_address_.host, feed_address_.port));
-  return feed_->ticket();
+std::optional<FeedTicket> Admin::ticket() {
+  if (feed_) return feed_->ticket();
+  auto opened = feed::Broadcaster::open(feed_address_.host, feed_address_.port);
+  if (opened) return (feed_ = *std::move(opened))->ticket();
+  if (!std::exchange(has_warned_of_feed_, true))
+    log::warning("watchers will be up to a second late: {}; see --feed-port", opened.error().message);
+  return std::nullopt;
 }
 
 }  // namespace penstock::coordinator

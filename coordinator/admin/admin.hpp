@@ -19,12 +19,13 @@ class Admin final : public Behavior {
   void answer(PeerId console, Request request, Reply reply);
 
  private:
-  Result<FeedTicket> ticket();
+  std::optional<FeedTicket> ticket();
 
   Actor& connections_;
   Address feed_address_;
   Journal journal_;
   std::unique_ptr<feed::Broadcaster> feed_;
+  bool has_warned_of_feed_ = false;
   Actor actor_;
 };
 

@@ -15,6 +15,12 @@ bool Fellows::is_connected_to_leader() const {
   return std::ranges::any_of(rosters_, [](const auto& each) { return each.second.term > 0; });
 }
 
+bool Fellows::is_known_to_leader() const {
+  return std::ranges::any_of(rosters_ | std::views::values, [this](const Roster& fellow) {
+    return fellow.term > 0 && std::ranges::contains(fellow.others, own_.address);
+  });
+}
+
 std::string Fellows::address_to_dial(Term own_term) const {
   return own_term > 0 || logged_leader_ == own_.address ? "" : logged_leader_;
 }

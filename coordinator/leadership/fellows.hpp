@@ -18,6 +18,8 @@ class Fellows {
   void on_logged_leader(std::string address) { logged_leader_ = std::move(address); }
 
   bool is_connected_to_leader() const;
+  /// Then the workers have been told of this coordinator too.
+  bool is_known_to_leader() const;
   /// Empty if there is nobody to connect to.
   std::string address_to_dial(Term own_term) const;
   /// What to tell every peer.

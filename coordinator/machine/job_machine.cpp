@@ -151,8 +151,7 @@ void JobMachine::on(const Stored& /*stored*/) {
   if (!begins_term) return;
   effects_.emplace_back(Note{"leader", std::format("leading in term {}, after epoch {}", state().term, state().epoch)});
   if (is_paused()) {
-    effects_.emplace_back(
-        Note{"control", "the job is paused; to go on, run: penstock console resume", log::Level::warning});
+    effects_.emplace_back(Note{"control", "the job is paused; to go on, run: penstock console resume"});
   }
   sweep();
 }

@@ -12,7 +12,7 @@ std::string console_commands() { return "Commands:\n" + console::list_of_command
 Result<> open_console(const Arguments& arguments) {
   const Duration patience = TRY(for_option("--timeout", parse_duration(arguments.timeout)));
   const std::set<std::string> addresses = TRY(addresses_to_join(arguments));
-  console::Client client(addresses, TRY(Keys::load_or_make(arguments.keys)));
+  console::Client client(addresses, TRY(Keys::load(arguments.keys)));
   console::catch_interruption();
   const console::Call call{.client = client, .patience = patience, .json = arguments.json};
   return arguments.words.empty() ? console::prompt(call) : console::execute(arguments.words, call);

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <thread>
 
+#include "common/actor/keys.hpp"
 #include "common/base/address.hpp"
 #include "common/base/log.hpp"
 #include "common/base/text.hpp"
@@ -63,6 +64,7 @@ class Demo {
     TRY(start_broker());
     const std::string address = to_string(TRY(listen_on({.port = 0})).address);
     const std::string keys = folder_ / "keys";
+    TRY(Keys::make(keys));
     const std::vector<std::string> work{"worker", "--join", address, "--slots", "1", "--keys", keys};
     Child coordinator({"coordinator", folder_ / "job.toml", "--listen", address, "--keys", keys},
                       folder_ / "coordinator.log");

@@ -103,6 +103,7 @@ class CommandLine {
     console
         .add_option("--timeout", arguments_.timeout, "How long to wait for a leader, and for an effect (default: 30s)")
         ->type_name("TIME");
+    console.get_formatter()->enable_footer_formatting(false);
     console.footer(console_commands());
   }
 

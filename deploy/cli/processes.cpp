@@ -54,6 +54,7 @@ Result<std::unique_ptr<http::Server>> serve_vitals(const Arguments& arguments, c
 Result<> lead(const Arguments& arguments, const std::optional<worker::Budget>& budget) {
   Lifetime lifetime;
   coordinator::Options options{.until_end = arguments.until_end,
+                               .has_own_worker = budget.has_value(),
                                .feed_port = arguments.feed_port,
                                .vitals = std::make_shared<Vitals>(),
                                .on_finished = [&](Result<> outcome) { lifetime.finish(std::move(outcome)); }};

@@ -167,6 +167,10 @@ class Job:
         join = ",".join(f"127.0.0.1:{port}" for port in ports or [self.port])
         return self.spawn("worker", "--join", join, "--slots", "1", *arguments, **options)
 
+    def other_keys(self):
+        assert self.spawn("keygen", self.folder / "other-keys").wait() == 0
+        return self.folder / "other-keys"
+
     def console_words(self, *words, ports=()):
         return ["console", "--join", ",".join(f"127.0.0.1:{port}" for port in ports or [self.port]), *words]
 

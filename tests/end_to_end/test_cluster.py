@@ -99,7 +99,7 @@ def test_only_holders_of_the_key_get_in(kafka, new_job):
     key = job.folder / "state/penstock/keys/cluster.pem"
     assert key.stat().st_mode & 0o077 == 0
 
-    stranger = job.worker("--keys", job.folder / "other-keys")
+    stranger = job.worker("--keys", job.other_keys())
     assert stranger.wait() == 2
     assert "other keys" in stranger.log
 
@@ -123,6 +123,11 @@ def test_a_key_from_keygen_serves_every_host_and_is_read_only_once(kafka, new_jo
     shutil.copytree(here, there)
     assert job.spawn("keygen", here).wait() == 2
     assert (here / "cluster.pem").read_bytes() == (there / "cluster.pem").read_bytes()
+    assert (
+        "penstock keygen"
+        in job.call("coordinator", "--listen", "127.0.0.1:0", "--keys", tmp_path / "typo", code=2).stderr
+    )
+    assert not (tmp_path / "typo").exists()
     job.coordinator("--keys", here).wait_for_log("leading")
     shutil.rmtree(here)
     job.worker("--keys", there)

@@ -82,7 +82,7 @@ def test_flush_returns_once_the_records_are_visible(running):
 
 def test_a_pause_and_a_rate_outlive_a_failover(running):
     standby = [with_standby(running)]
-    assert running.console("rate", "5_000").stdout == "capped at 5,000 records a second\n"
+    assert running.console("rate", "5,000").stdout == "capped at 5,000 records a second\n"
     assert running.console("pause").stdout == "paused after epoch 1\n"
     running.topic.send_numbers(range(10, 20))
     running.leader.kill()
@@ -165,6 +165,37 @@ def test_the_feed_tells_a_stranger_nothing(kafka, new_job):
         assert not stranger.poll(500)
 
 
+def test_watch_does_without_a_feed_whose_port_is_taken(kafka, new_job):
+    job = new_job(kafka.topic())
+    coordinator = job.coordinator("--feed-port", str(job.port)).wait_until_ready()
+    watcher = job.spawn(*job.console_words("watch")).wait_for_log("watching")
+    job.worker()
+    watcher.wait_for_log("joined with 1 slot")
+    assert "--feed-port" in coordinator.log
+
+
+def test_watch_follows_a_job_that_is_made_anew(kafka, new_job):
+    job = new_job(kafka.topic(), source={"start": "latest"})
+    job.coordinator().wait_until_ready().stop()
+    coordinator = job.coordinator().wait_for_log("term 2")
+    watcher = job.spawn(*job.console_words("watch")).wait_for_log("watching")
+    coordinator.stop()
+    kafka.delete_topic(f"{job.name}.penstock-log")
+    job.coordinator()
+    watcher.wait_for_log("leading in term 1")
+
+
+def test_a_command_for_a_draining_leader_goes_to_its_successor(running):
+    ports = [running.port, with_standby(running)]
+    running.first_worker.freeze()
+    running.topic.send_numbers([10])
+    running.console("flush", "--timeout", "500ms", code=1)
+    running.leader.popen.terminate()
+    running.leader.wait_for_log("draining")
+    status = running.ask("pause", ports=ports)
+    assert (status["state"], status["term"]) == ("paused", 2)
+
+
 def test_the_prompt_completes_remembers_and_outlives_mistakes(running):
     command, mark = [PROGRAM, *running.console_words()], running.name + ">"
     with Terminal(command, running.environment) as terminal:
@@ -205,8 +236,10 @@ def test_a_script_on_standard_input_stops_at_its_first_mistake(running):
     assert "expected: drain WORKER" in running.console("drain", code=2).stderr
     streaming = running.spawn(*running.console_words("top", "--json"))
     wait_for(lambda: streaming.log.count('"healthy":true') >= 2)
+    running.leader.kill()
+    streaming.wait_for_log('"state":"unreachable","healthy":false')
 
 
 def test_without_a_coordinator_or_its_key_the_console_says_so(running):
     assert "start a coordinator" in running.console("status", ports=[free_port()], code=1).stderr
-    assert "other keys" in running.console("status", "--keys", running.folder / "other", code=2).stderr
+    assert "other keys" in running.console("status", "--keys", running.other_keys(), code=2).stderr

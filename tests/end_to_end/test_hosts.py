@@ -24,6 +24,16 @@ def test_one_standbys_address_leads_to_every_coordinator(kafka, new_job):
     job.wait_for_numbers(range(4))
 
 
+def test_workers_know_a_standby_once_it_is_ready(kafka, new_job):
+    job = new_job(kafka.topic())
+    leader = job.coordinator()
+    job.worker().wait_for_log("following the leader")
+    job.coordinator(port=free_port()).wait_until_ready()
+    leader.stop()
+    job.topic.send_numbers(range(3))
+    job.wait_for_numbers(range(3))
+
+
 def test_the_advertised_address_is_the_one_that_others_use(kafka, new_job):
     job, standby = new_job(kafka.topic().send_numbers(range(3))), free_port()
     with serving(Delayer(job.port, b"nothing is held back")) as forwarded:
@@ -79,11 +89,13 @@ def test_another_protocol_version_is_refused_on_both_sides(kafka, new_job):
     assert "has ended" not in worker.log
 
 
-def test_a_coordinator_with_other_keys_ends_no_worker(kafka, new_job):
+def test_a_standby_with_other_keys_leaves_before_it_can_lead(kafka, new_job):
     job, port = new_job(kafka.topic()), free_port()
     job.coordinator()
     worker = job.worker(ports=[job.port, port]).wait_for_log("following the leader")
-    job.coordinator("--keys", job.folder / "other", port=port).wait_for_log("other keys")
+    stranger = job.coordinator("--keys", job.other_keys(), port=port).wait_for_log("other keys")
+    assert stranger.probe("/readyz")[0] == 503
+    assert stranger.wait() == 2
     worker.wait_for_log("other keys")
     job.topic.send_numbers(range(3))
     job.wait_for_numbers(range(3))

@@ -63,7 +63,8 @@ void expect_round_trip(const T& value) {
 
 TEST(Wire, KeepsEveryField) {
   for (const Message& message : std::vector<Message>{
-           Join{"name", 2}, Abandon{{1, 2}}, Dismissal{}, Roster{"job", "cluster", "process", "address", 1, {"other"}},
+           Join{"name", 2}, Abandon{{1, 2}}, Dismissal{},
+           Roster{"job", "cluster", "process", "address", 1, {"other"}, "instance"},
            Request{1, Command{Command::Verb::rate, "worker", -1}, true, true, NoticeId{}}, reply,
            Welcome{3, {"path", "text"}, "digest", "cluster", identity}, Refusal{"reason"},
            Heartbeat{4, true, {{{5, 6}, 7, "region"}}}, Heartbeat{},
@@ -100,6 +101,11 @@ TEST(FileStem, TellsAJobsNamesFromOthers) {
   EXPECT_FALSE(FileStem::parse("part-00000.parquet", "part"));
 }
 
+Keys keys_in(const std::filesystem::path& folder) {
+  std::ignore = Keys::make(folder);
+  return value_of(Keys::load(folder));
+}
+
 struct Link {
   /// Carries bytes both ways in small pieces, and returns the frames that reach the server.
   Result<std::vector<std::string>> pump() {
@@ -122,8 +128,7 @@ struct Link {
 
 TEST(Channel, CarriesFramesHoweverTheBytesAreCut) {
   const TemporaryFolder folder;
-  Link link{{value_of(Keys::load_or_make(folder.path)), Channel::Side::client},
-            {value_of(Keys::load_or_make(folder.path)), Channel::Side::server}};
+  Link link{{keys_in(folder.path), Channel::Side::client}, {keys_in(folder.path), Channel::Side::server}};
   ASSERT_TRUE(link.pump() && link.client.is_open() && link.server.is_open());
   const std::vector<std::string> frames{"a", "", std::string(100'000, 'b'), "c"};
   for (const std::string& frame : frames) link.client.send(frame);
@@ -134,8 +139,7 @@ TEST(Channel, CarriesFramesHoweverTheBytesAreCut) {
 
 TEST(Channel, StaysShutToOtherKeys) {
   const TemporaryFolder folder;
-  Link link{{value_of(Keys::load_or_make(folder.path / "a")), Channel::Side::client},
-            {value_of(Keys::load_or_make(folder.path / "b")), Channel::Side::server}};
+  Link link{{keys_in(folder.path / "a"), Channel::Side::client}, {keys_in(folder.path / "b"), Channel::Side::server}};
   EXPECT_HOLDS(error_of(link.pump()), "other keys");
   EXPECT_FALSE(link.client.is_open() || link.server.is_open());
 }

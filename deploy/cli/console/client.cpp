@@ -20,20 +20,33 @@ Result<Answer> Client::ask(Request request, Duration patience) {
   answer_.reset();
   // A leader of a new term has forgotten the request.
   std::optional<std::pair<PeerId, Term>> asked;
-  for (const SteadyTime deadline = steady_now() + patience; !answer_; changed_.wait_for(lock, 50ms)) {
+  // From a leader that is stopping. Its successor is asked.
+  std::optional<Error> refusal;
+  for (const SteadyTime deadline = steady_now() + patience;; changed_.wait_for(lock, 50ms)) {
+    if (answer_) {
+      refusal = answer_->reply.refusal;
+      if (!refusal) return *answer_;
+      if (refusal->cure != Cure::retry) return std::unexpected(*refusal);
+      answer_.reset();
+    }
     TRY(check_interruption());
     TRY(check_contacts());
     const std::optional<PeerId> leader = contacts_.leader();
-    if (steady_now() > deadline) {
-      return fail(Cure::retry, "{} within {}; see the coordinators' logs, or run: penstock status JOB",
-                  leader ? "the leader has not answered" : "no leader was found", show_duration(patience));
-    }
+    if (steady_now() > deadline) return std::unexpected(refusal.value_or(explain_silence(patience)));
     if (!leader) continue;
     const std::pair current(*leader, contacts_.all().at(*leader).roster->term);
     if (std::exchange(asked, current) != current) actor_.send(*leader, request);
   }
-  if (answer_->reply.refusal) return std::unexpected(*answer_->reply.refusal);
-  return *answer_;
+}
+
+Error Client::explain_silence(Duration patience) const {
+  std::string message =
+      std::format("{} within {}", contacts_.leader() ? "the leader has not answered" : "no leader was found",
+                  show_duration(patience));
+  for (const std::string& address : contacts_.addresses()) {
+    if (const auto fault = faults_.find(address); fault != faults_.end()) message += "; " + fault->second.message;
+  }
+  return {Cure::retry, message + "; see the coordinators' logs"};
 }
 
 Result<> Client::check_contacts() const {

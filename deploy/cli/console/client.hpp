@@ -34,6 +34,7 @@ class Client final : public Behavior {
   void on_dial_failed(const std::string& dialled, const Error& reason) override;
 
   Result<> check_contacts() const;
+  Error explain_silence(Duration patience) const;
 
   std::mutex mutex_;
   std::condition_variable changed_;

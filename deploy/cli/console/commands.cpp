@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
+#include <regex>
 
 #include "common/base/json_text.hpp"
 #include "common/base/log.hpp"
@@ -56,7 +57,9 @@ Result<Answer> carry_out(const Call& call, const Command& command, auto is_done)
     log::show_progress(obstacle.empty() ? "" : "waiting: " + obstacle);
     if (steady_now() > deadline || !rest_for(50ms)) {
       return fail(Cure::retry, "the command was given, and has not taken effect yet; {}",
-                  obstacle.empty() ? "to wait longer, raise --timeout" : "it is waiting: " + obstacle);
+                  obstacle.empty() ? std::format("{}to wait longer, raise --timeout",
+                                                 answer.report().rate_cap > 0 ? "the rate is capped, so " : "")
+                                   : "it is waiting: " + obstacle);
     }
     Result<Answer> next = call.client.ask({}, std::max<Duration>(1s, deadline - steady_now()));
     if (next && next->report().term != answer.report().term)
@@ -116,7 +119,8 @@ Result<> drain(const Call& call) {
 Result<std::int64_t> parse_rate(std::string text) {
   if (text == "off") return Controls::no_rate_cap;
   if (text == "reset") return Controls::rate_of_job_file;
-  std::erase(text, '_');
+  // A comma before fewer digits may be a decimal one.
+  text = std::regex_replace(text, std::regex(R"(_|,(?=\d{3}(\D|$)))"), "");
   if (const auto rate = parse_number<std::int64_t>(text); rate > 0) return *rate;
   return fail(Cure::fix_input, "expected records a second, such as 5000, or off, or reset; to stop the job, use pause");
 }

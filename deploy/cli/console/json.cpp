@@ -96,6 +96,14 @@ std::string status_json(const Answer& answer) {
       .text();
 }
 
+std::string unreachable_json(const Error& reason) {
+  return json::Object()
+      .add("state", "unreachable")
+      .add_json("healthy", "false")
+      .add_json("waiting_for", text_or_null(reason.message))
+      .text();
+}
+
 std::string workers_json(const Answer& answer) { return listing("workers", answer.report().workers, worker_json); }
 
 std::string partitions_json(const Answer& answer) {

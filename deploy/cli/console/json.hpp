@@ -6,6 +6,8 @@
 namespace penstock::console {
 
 std::string status_json(const Answer& answer);
+/// In place of the status.
+std::string unreachable_json(const Error& reason);
 std::string workers_json(const Answer& answer);
 std::string partitions_json(const Answer& answer);
 std::string epochs_json(const Answer& answer);

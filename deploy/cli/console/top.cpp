@@ -75,12 +75,12 @@ class Dashboard {
     const int lines_left = Terminal::Size().dimy - static_cast<int>(status.size()) - graph_lines - 1;
     Table errors = errors_table(answer_);
     std::reverse(errors.begin() + 1, errors.end());
+    const Element chart = graph([this](int width, int height) { return heights(width, height); }) |
+                          size(HEIGHT, EQUAL, graph_lines) | color(Color::Cyan);
+    const Element tables =
+        panels({workers_table(answer_), partitions_table(answer_), epochs_table(answer_), errors}, lines_left);
     return vbox(
-        {vbox(std::move(status)),
-         graph([this](int width, int height) { return heights(width, height); }) | size(HEIGHT, EQUAL, graph_lines) |
-             color(Color::Cyan),
-         panels({workers_table(answer_), partitions_table(answer_), epochs_table(answer_), errors}, lines_left),
-         filler(),
+        {vbox({vbox(std::move(status)), chart, tables}) | yframe | flex,
          fault_.empty() ? text("q quits") | dim : text("out of date: " + printable(fault_)) | color(Color::Red)});
   }
 
@@ -103,7 +103,8 @@ class Dashboard {
 Result<> stream_status(const Call& call) {
   cli::print_line(status_json(TRY(call.client.ask({}, call.patience))));
   while (rest_for(refresh_interval)) {
-    if (const Result<Answer> answer = call.client.ask({}, refresh_interval)) cli::print_line(status_json(*answer));
+    const Result<Answer> answer = call.client.ask({}, refresh_interval);
+    if (!is_interrupted()) cli::print_line(answer ? status_json(*answer) : unreachable_json(answer.error()));
   }
   return {};
 }

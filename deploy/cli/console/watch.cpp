@@ -18,10 +18,15 @@ constexpr Duration catch_up_interval = 1s;
 
 class Follower {
  public:
-  Follower(const Call& call, NoticeId last) : call_(call), last_(last) {}
+  Follower(const Call& call, const Answer& first)
+      : call_(call), instance_(first.leader.instance), last_(first.reply.last_notice) {}
 
   Result<> catch_up() {
     const Answer answer = TRY(call_.client.ask({.watches_after = last_}, call_.patience));
+    if (std::exchange(instance_, answer.leader.instance) != instance_) {
+      last_ = {};
+      return catch_up();
+    }
     for (const Notice& notice : answer.reply.notices) {
       const std::int64_t missed = notice.id.serial - 1 - (notice.id.term == last_.term ? last_.serial : 0);
       if (missed > 0) {
@@ -33,13 +38,18 @@ class Follower {
       }
       print(notice);
     }
-    if (answer.reply.feed != ticket_) feed_ = TRY(feed::Watcher::open(answer.host, *answer.reply.feed));
+    if (answer.reply.feed != ticket_) feed_.reset();
     ticket_ = answer.reply.feed;
+    if (ticket_ && !feed_) feed_ = TRY(feed::Watcher::open(answer.host, *ticket_));
     return {};
   }
 
   /// Until it is time to catch up.
   void follow_feed() {
+    if (!feed_) {
+      rest_for(catch_up_interval);
+      return;
+    }
     for (const SteadyTime end = steady_now() + catch_up_interval; !is_interrupted() && steady_now() < end;) {
       const std::optional<Notice> notice = feed_->next(100ms);
       if (!notice || notice->id <= last_) continue;
@@ -55,6 +65,7 @@ class Follower {
   }
 
   const Call& call_;
+  std::string instance_;
   NoticeId last_;
   std::optional<FeedTicket> ticket_;
   std::unique_ptr<feed::Watcher> feed_;
@@ -64,7 +75,7 @@ class Follower {
 
 Result<> watch(const Call& call) {
   const Answer first = TRY(call.client.ask({}, call.patience));
-  Follower follower(call, first.reply.last_notice);
+  Follower follower(call, first);
   TRY(follower.catch_up());
   std::println(stderr, "watching the job '{}'; Ctrl-C ends it", first.leader.job);
   for (std::string last_fault; !is_interrupted(); follower.follow_feed()) {
