@@ -58,7 +58,7 @@ def await_true(condition: Callable[[], object]) -> None:
 
 def seconds_after(victim: str, fault: signal.Signals, topic: str, sink: Sink) -> float:
     job, shows = sink
-    producer = Producer({"bootstrap.servers": BROKERS, "linger.ms": 0})
+    producer = Producer({"bootstrap.servers": BROKERS, "linger.ms": 0, "log_level": 4})
 
     def send() -> list[str]:
         keys = [uuid.uuid4().hex for _ in range(PARTITIONS)]
