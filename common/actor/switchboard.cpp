@@ -31,7 +31,7 @@ Switchboard::Switchboard(caf::actor_config& config, Keys keys, std::function<voi
     : broker(config), keys_(std::move(keys)), report_(std::move(report)) {}
 
 caf::behavior Switchboard::make_behavior() {
-  send(this, PulseAtom::value);
+  check_pulses();
   return {
       [this](const Order& order) { order.open()(*this); },
       [this](const caf::io::new_connection_msg& event) { open(event.handle, nullptr); },
@@ -151,7 +151,8 @@ void Switchboard::check_pulses() {
     send_frame(peer, "");
   }
   for (const PeerId peer : silent) lose(peer);
-  delayed_send(this, pulse_interval, PulseAtom::value);
+  // A broker that has ended keeps its mail, and mail from itself would keep it alive.
+  delayed_anon_send(caf::actor_cast<caf::actor>(this), pulse_interval, PulseAtom::value);
 }
 
 }  // namespace penstock

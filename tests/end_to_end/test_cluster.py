@@ -1,5 +1,6 @@
 """Coordinators and workers as separate processes: joining, failing over, and ending."""
 
+import contextlib
 import os
 import pty
 import shutil
@@ -29,7 +30,8 @@ def test_without_a_worker_the_status_says_so(kafka, new_job):
     job.wait_for_numbers(range(3))
 
 
-def test_with_one_acknowledgement_withheld_no_offset_moves_and_no_file_appears(kafka, new_job):
+def withhold_an_acknowledgement(kafka, new_job):
+    """Returns nothing if the machine was too slow to look before the frozen worker was given up."""
     topic = kafka.topic(2)
     job = new_job(topic)
     coordinator = job.coordinator()
@@ -43,11 +45,16 @@ def test_with_one_acknowledgement_withheld_no_offset_moves_and_no_file_appears(k
     topic.send_numbers(range(100_000), producer=producer)
     workers[0].freeze()
     producer.commit_transaction()
-    [flushed] = wait_for(job.staged)
-    wait_for(lambda: flushed.read_bytes().endswith(b"PAR1") and flushed.stat().st_size > 4)
+    flushed = wait_for(job.staged)[0]
+    with contextlib.suppress(FileNotFoundError):
+        wait_for(lambda: flushed.read_bytes().endswith(b"PAR1") and flushed.stat().st_size > 4)
     time.sleep(0.5)
     seen = (job.files(), job.committed(), kafka.group_offsets(job.name))
-    assert "stopped answering" not in coordinator.log
+    return None if "stopped answering" in coordinator.log else (job, coordinator, workers, seen)
+
+
+def test_with_one_acknowledgement_withheld_no_offset_moves_and_no_file_appears(kafka, new_job):
+    job, coordinator, workers, seen = wait_for(lambda: withhold_an_acknowledgement(kafka, new_job), 120)
     assert seen == ([], [0, 0], {})
 
     # The other worker takes the range over, and the late one's work never counts.
