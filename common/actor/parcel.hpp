@@ -2,32 +2,19 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 namespace penstock {
 
 template <class T>
 class Parcel {
  public:
-  explicit Parcel(T contents) : box_(std::make_shared<Box>()) {
-    const std::scoped_lock lock(box_->mutex);
-    box_->contents = std::move(contents);
-  }
+  explicit Parcel(T contents) : contents_(std::make_shared<T>(std::move(contents))) {}
 
   /// Once.
-  T open() const {
-    const std::scoped_lock lock(box_->mutex);
-    return std::move(box_->contents);
-  }
+  T open() const { return std::move(*contents_); }
 
  private:
-  struct Box {
-    /// CAF's queues order the two sides already, but inside its library, where ThreadSanitizer cannot see it.
-    std::mutex mutex;
-    T contents;
-  };
-
-  std::shared_ptr<Box> box_;
+  std::shared_ptr<T> contents_;
 };
 
 }  // namespace penstock

@@ -4,15 +4,34 @@
 
 #include <thread>
 
-#include "common/base/time.hpp"
+#include "common/base/threads.hpp"
 
 namespace penstock::http {
+namespace {
+
+/// A client that says nothing holds a thread until its time is up. httplib's own pool does not grow in a burst of them.
+class Threads final : public httplib::TaskQueue {
+ public:
+  bool enqueue(std::function<void()> serve) override {
+    group_.add([serve = std::move(serve)] {
+      serve();
+      return Result<>();
+    });
+    return true;
+  }
+
+  void shutdown() override { std::ignore = group_.wait(); }
+
+ private:
+  TaskGroup group_{32};
+};
+
+}  // namespace
 
 class Server::Running : public httplib::Server {
  public:
   Running(Listener listener, const Pages& pages) {
-    // A client that says nothing holds a thread until its time is up, so further ones start on demand.
-    new_task_queue = [] { return new httplib::ThreadPool(1, 32, 64); };
+    new_task_queue = [] { return new Threads(); };
     set_keep_alive_max_count(1);
     set_keep_alive_timeout(2);
     set_read_timeout(2s);
