@@ -220,6 +220,7 @@ def test_a_write_that_fails_midway_leaves_nothing_behind(kafka, new_job):
     job = new_job(topic, sink={"compression": "none"})
     process = job.start(prefix=["prlimit", "--fsize=1000000"]).wait_for_log("File too large")
     process.stop()
-    assert (job.files(), job.staged()) == ([], [])
+    # The drain may have cut an attempt so short that it fitted.
+    assert (len(job.numbers()), job.staged()) == (job.status()["rows"], [])
     job.run()
     assert job.numbers() == list(range(300_000))
