@@ -151,8 +151,9 @@ void Switchboard::check_pulses() {
     send_frame(peer, "");
   }
   for (const PeerId peer : silent) lose(peer);
-  // A broker that has ended keeps its mail, and mail from itself would keep it alive.
-  delayed_anon_send(caf::actor_cast<caf::actor>(this), pulse_interval, PulseAtom::value);
+  // A broker that has ended keeps its mail, and mail that named it as the sender would keep it alive.
+  clock().schedule_message(clock().now() + pulse_interval, caf::strong_actor_ptr(ctrl()),
+                           caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, PulseAtom::value));
 }
 
 }  // namespace penstock
