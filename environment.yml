@@ -27,6 +27,7 @@ dependencies:
   - ftxui=6.1
   - cpp-httplib=0.43
   - libedit=3.1
+  - libcurl=8
   # Tests
   - gtest=1.17
   - gmock=1.17

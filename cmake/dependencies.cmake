@@ -13,6 +13,7 @@ function(import_library target header library)
 endfunction()
 
 import_library(rdkafka librdkafka/rdkafka.h rdkafka)
+import_library(curl curl/curl.h curl)
 import_library(zmq zmq.hpp zmq)
 import_library(edit editline/readline.h edit)
 import_library(thrift thrift/Thrift.h thrift)

@@ -30,8 +30,10 @@ Result<> check_never_ran(const Job& job, Services& services, const Survey& surve
 }  // namespace
 
 Result<Services> Services::connect(const Job& job) {
-  return Services{
-      .source = TRY(Source::connect(job)), .log = TRY(CommitLog::open(job.state)), .sink = make_publisher(job)};
+  std::unique_ptr<Publisher> sink = TRY(make_publisher(job));
+  Source source = TRY(Source::connect(job));
+  CommitLog log = TRY(CommitLog::open(job.state));
+  return Services{.source = std::move(source), .log = std::move(log), .sink = std::move(sink)};
 }
 
 Candidate candidate_of(const Job& job, const Source& source) {

@@ -18,13 +18,15 @@ namespace {
 constexpr Duration hungry_read_time = 60s;
 constexpr Duration usual_patience = 10s;
 
-std::unique_ptr<Sink> make_sink(const RunningJob& running, const Budget& budget) {
+Result<std::unique_ptr<Sink>> make_sink(const RunningJob& running, const Budget& budget) {
   if (const auto* table = std::get_if<HBaseSinkSettings>(&running.job.sink)) {
     return make_hbase_sink(*table, budget.row_buffer_bytes);
   }
   const auto& files = std::get<FileSinkSettings>(running.job.sink);
+  const FileLimits limits = FileLimits::within(budget.sink_bytes);
+  std::unique_ptr<Store> store = TRY(open_store(files.location, limits.upload_bytes));
   return std::make_unique<FileSink>(files, FileStem{.job = running.job.name, .instance = running.instance},
-                                    open_store(files.path), FileLimits::within(budget.sink_bytes));
+                                    std::move(store), limits);
 }
 
 }  // namespace
@@ -34,12 +36,17 @@ class Pipeline::Stages {
   Stages(std::shared_ptr<const RunningJob> job, const Budget& budget)
       : running_(std::move(job)),
         reader_(job_.source.kafka, KafkaNames(job_.state).group, {.queue_bytes = budget.fetch_queue_bytes}),
-        sink_(make_sink(*running_, budget)) {}
+        budget_(budget) {}
 
   const RunningJob& job() const { return *running_; }
   void rest() { reader_.release(); }
 
   Result<Acknowledgement> run(const Assignment& assignment, AttemptControl& control) {
+    // What is wrong with this host alone must not stop the job.
+    if (!sink_)
+      sink_ = TRY(make_sink(*running_, budget_).transform_error([](const Error& error) {
+        return Error{Cure::retry, error.message};
+      }));
     Result<Acknowledgement> outcome = attempt(assignment, control);
     if (!outcome) {
       sink_->abandon();
@@ -134,6 +141,7 @@ class Pipeline::Stages {
   std::shared_ptr<const RunningJob> running_;
   const Job& job_ = running_->job;
   kafka::RangeReader reader_;
+  Budget budget_;
   Decoder decoder_{job_};
   Transform transform_{job_.transform};
   std::unique_ptr<Sink> sink_;

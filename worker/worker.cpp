@@ -2,6 +2,7 @@
 
 #include "common/base/units.hpp"
 #include "common/kafka/cluster.hpp"
+#include "common/store/store.hpp"
 
 namespace penstock::worker {
 namespace {
@@ -14,6 +15,7 @@ Result<std::shared_ptr<const RunningJob>> resolve(const Welcome& welcome) {
   Job job = TRY(parse_job(welcome.job));
   if (job.sink_digest != welcome.identity.sink_digest) return refusal("another sink");
   if (job.digest != welcome.job_digest) return refusal("other settings");
+  if (const auto* files = std::get_if<FileSinkSettings>(&job.sink)) TRY(open_store(files->location));
   if (TRY(kafka::Cluster::connect(job.source.kafka)).id() != welcome.identity.source_cluster) {
     return refusal("another Kafka cluster");
   }

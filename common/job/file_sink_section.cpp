@@ -4,16 +4,6 @@
 namespace penstock {
 namespace {
 
-Result<std::filesystem::path> read_path(const Setting& setting) {
-  std::string path = TRY(setting.text());
-  if (path.starts_with("file:///")) path.erase(0, 7);
-  if (path.empty() || path.contains("://") || path.contains('\0')) return setting.mistake("expected a local directory");
-  if (path.starts_with('~')) return setting.mistake("only a shell knows ~; write ${HOME}");
-  if (path.contains('{')) return setting.mistake("a path takes no placeholders; put them in partition_by");
-  // Appending "" ends the path in a slash, whether or not it did, so that `parent_path` gives one spelling.
-  return (setting.folder() / path / "").lexically_normal().parent_path();
-}
-
 Result<Compression> read_compression(const Setting& setting, FileFormat format) {
   const bool is_parquet = format == FileFormat::parquet;
   if (!setting) return is_parquet ? Compression::snappy : Compression::none;
@@ -35,8 +25,9 @@ Result<> check_text_column(const FileSinkSettings& settings, const Schema& outpu
 }  // namespace
 
 Result<FileSinkSettings> read_file_sink(const Setting& sink, TransformSettings& columns) {
-  TRY(sink.allow_only({"type", "path", "format", "compression", "partition_by", "timezone"}));
-  FileSinkSettings settings{.path = TRY(read_path(sink["path"]))};
+  TRY(sink.allow_only({"type", "path", "hdfs", "format", "compression", "partition_by", "timezone"}));
+  FileSinkSettings settings;
+  settings.location = TRY(read_location(sink));
   if (sink["format"])
     settings.format = static_cast<FileFormat>(TRY(sink["format"].choice({"parquet", "jsonl", "text"})));
   settings.compression = TRY(read_compression(sink["compression"], settings.format));

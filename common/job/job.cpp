@@ -57,10 +57,16 @@ Result<TransformSettings> read_transform(const Setting& transform, const SourceS
 }
 
 Result<> add_file_sink(const Setting& sink, Job& job) {
-  const std::string path = job.sink.emplace<FileSinkSettings>(TRY(read_file_sink(sink, job.transform))).path;
-  const std::string written = TRY(sink["path"].as_written());
+  const Location& location = job.sink.emplace<FileSinkSettings>(TRY(read_file_sink(sink, job.transform))).location;
+  job.sink_as_written = TRY(sink["path"].as_written());
+  if (const auto* hdfs = std::get_if<HdfsLocation>(&location)) {
+    // Without the NameNode: the same directory may be reached at another address.
+    job.sink_digest = sha256_hex("hdfs " + hdfs->path.native());
+    return {};
+  }
+  const std::string path = std::get<LocalLocation>(location).path;
   job.sink_digest = sha256_hex("files " + path);
-  job.sink_as_written = written.contains("${") ? written : path;
+  if (!job.sink_as_written.contains("${")) job.sink_as_written = path;
   return {};
 }
 
@@ -89,7 +95,7 @@ Result<Job> parse_job(const JobFile& file) {
   job.trigger = TRY(read_trigger(root["trigger"], is_hbase ? 1s : 60s));
   job.transform = TRY(read_transform(root["transform"], job.source));
   TRY(is_hbase ? add_hbase_sink(sink, job) : add_file_sink(sink, job));
-  job.digest = TRY(root.digest({"source.brokers", "source.kafka.", "state.brokers", "state.kafka."}));
+  job.digest = TRY(root.digest({"source.brokers", "source.kafka.", "state.brokers", "state.kafka.", "sink.hdfs."}));
   return job;
 }
 

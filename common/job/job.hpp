@@ -14,6 +14,7 @@
 #include "common/job/hbase_sink.hpp"
 #include "common/job/layout.hpp"
 #include "common/job/start.hpp"
+#include "common/model/location.hpp"
 #include "common/model/messages.hpp"
 #include "common/model/schema.hpp"
 
@@ -74,7 +75,7 @@ enum class FileFormat : std::uint8_t { parquet, jsonl, text };
 enum class Compression : std::uint8_t { none, snappy, gzip, zstd };
 
 struct FileSinkSettings {
-  std::filesystem::path path;
+  Location location;
   FileFormat format = FileFormat::parquet;
   Compression compression = Compression::none;
   Layout layout;

@@ -9,6 +9,9 @@ namespace penstock {
 /// `sink_timezone` serves where the source names no zone.
 Result<SourceSettings> read_source(const Setting& source, const Setting& sink_timezone);
 
+/// Reads `path`, and the settings of its store.
+Result<Location> read_location(const Setting& sink);
+
 /// Adds the columns that `partition_by` names to the sink's.
 Result<FileSinkSettings> read_file_sink(const Setting& sink, TransformSettings& columns);
 

@@ -16,10 +16,20 @@ class FileSystem : public Pinned {
   virtual Result<> check_writable(const Path& path) = 0;
   /// Returns the directories whose entries it has changed.
   virtual Result<std::set<Path>> make_directories(const Path& path) = 0;
-  /// Fails if it exists.
+  /// If it exists, this fails, or else the upload does.
   virtual Result<std::unique_ptr<Upload>> create(const Path& path) = 0;
   /// Returns once every sealed upload, and the entries of these directories, would survive a power cut.
   virtual Result<> sync(const std::set<Path>& directories) = 0;
+
+  /// A local directory for the overflow of whoever writes into `directory`.
+  virtual Path scratch_for(const Path& directory) const { return directory; }
+
+  /// Makes the call for each number below `count`, up to the first fault. Where a step is slow, it makes many at once,
+  /// and then each may use `make_directories` and the four steps below.
+  virtual Result<> for_each(std::size_t count, const std::function<Result<>(std::size_t)>& call) {
+    for (std::size_t i = 0; i < count; ++i) TRY(call(i));
+    return {};
+  }
 
   /// Empty if it does not exist.
   virtual Result<std::optional<std::int64_t>> length_of(const Path& path) = 0;
@@ -39,6 +49,8 @@ class FileSystem : public Pinned {
 
 /// A local or mounted one.
 std::unique_ptr<FileSystem> make_local_file_system();
+/// Its uploads hold up to `upload_bytes` in all.
+Result<std::unique_ptr<FileSystem>> make_hdfs_file_system(const HdfsLocation& location, std::size_t upload_bytes);
 
 /// A store that stages in `root/_staging`, and publishes by renaming.
 std::unique_ptr<Store> make_directory_store(std::unique_ptr<FileSystem> files, std::filesystem::path root);

@@ -68,7 +68,8 @@ class LocalFileSystem final : public FileSystem {
  public:
   Result<> check_writable(const Path& path) override {
     const Path existing = nearest_existing(path) / "";
-    if (::access(existing.c_str(), W_OK | X_OK) != 0) return fail_errno("write below", existing.native());
+    if (::access(existing.c_str(), W_OK | X_OK) != 0)
+      return fail(Cure::fix_input, "{}", fail_errno("write below", existing.native()).error().message);
     return {};
   }
 

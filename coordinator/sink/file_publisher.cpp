@@ -25,8 +25,14 @@ std::string describe_loss(const StagedFile& file) {
 Result<> FilePublisher::check(const std::optional<JobState>& stored) {
   // A path that has worked before is waited for.
   const Result<> writable = stored ? Result<>() : store_->check_writable();
-  if (!writable) return fail(Cure::fix_input, "sink.path: {}", writable.error().message);
-  return {};
+  if (!writable) return fail(writable.error().cure, "sink.path: {}", writable.error().message);
+  const Result<bool> has_spark_log = store_->exists("_spark_metadata");
+  if (!has_spark_log && !stored) return std::unexpected(has_spark_log.error());
+  if (has_spark_log != true) return {};
+  return fail(Cure::fix_input,
+              "sink.path: it holds _spark_metadata, so Spark would read only the files listed there, and none of ours. "
+              "Choose another path. Or stop the Spark job, remove any files that it left uncommitted, and rename that "
+              "directory to _spark_metadata_old");
 }
 
 Result<std::optional<std::string>> FilePublisher::find_earlier_output() {
@@ -35,9 +41,8 @@ Result<std::optional<std::string>> FilePublisher::find_earlier_output() {
 
 Result<std::vector<std::string>> FilePublisher::find_lost(std::span<const Output> outputs) {
   std::vector<std::string> lost;
-  for (const StagedFile& file : TRY(files_of(outputs))) {
-    if (!TRY(store_->is_staged(file)) && !TRY(store_->is_published(file))) lost.push_back(describe_loss(file));
-  }
+  const std::vector<StagedFile> files = TRY(files_of(outputs));
+  for (const StagedFile& file : TRY(store_->find_lost(files))) lost.push_back(describe_loss(file));
   return lost;
 }
 
@@ -49,11 +54,12 @@ Result<std::vector<std::string>> FilePublisher::publish(std::span<const Output> 
 }
 
 Result<> FilePublisher::sweep(const std::string& instance, AttemptId below) {
+  std::vector<std::string> leftovers;
   for (const std::string& name : TRY(store_->staged_names())) {
     const auto stem = FileStem::parse(name, job_name_);
-    if (stem && stem->instance == instance && stem->attempt < below) TRY(store_->remove_staged(name));
+    if (stem && stem->instance == instance && stem->attempt < below) leftovers.push_back(name);
   }
-  return {};
+  return store_->remove_staged(leftovers);
 }
 
 }  // namespace penstock::coordinator

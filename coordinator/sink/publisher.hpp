@@ -31,7 +31,7 @@ class Publisher : public Pinned {
   virtual Result<> sweep(const std::string& instance, AttemptId below) = 0;
 };
 
-std::unique_ptr<Publisher> make_publisher(const Job& job);
+Result<std::unique_ptr<Publisher>> make_publisher(const Job& job);
 
 /// Fails, with the way out, if anything is lost.
 Result<> refuse_loss(const std::vector<std::string>& lost);

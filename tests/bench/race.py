@@ -16,6 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import hdfs
 import latency
 import recovery
 import tables
@@ -26,8 +27,10 @@ RUNNERS = {
     "parquet": ["spark", "flink", "clickhouse", "arrow_rs", "penstock", "penstock_cluster"],
     "text": ["spark", "flink", "clickhouse", "penstock", "penstock_cluster"],
     "hbase": ["spark", "penstock", "penstock_thrift", "penstock_cluster"],
+    "hdfs_parquet": ["spark", "penstock"],
+    "hdfs_text": ["spark", "penstock"],
 }
-RECORDS = {"parquet": 10_000_000, "text": 10_000_000, "hbase": 4_000_000}
+RECORDS = dict.fromkeys(RUNNERS, 10_000_000) | {"hbase": 4_000_000}
 REPORTS: dict[str, Callable[[int], object]] = {
     "latency": latency.report,
     "recovery": recovery.report,
@@ -77,11 +80,15 @@ def run_into_table(runner: str, topic: Topic, cores: int) -> Cost:
 def run(runner: str, workload: str, topic: Topic, cores: int) -> Cost:
     if workload == "hbase":
         return run_into_table(runner, topic, cores)
+    store = hdfs.start() if workload.startswith("hdfs_") else ""
+    workload = workload.removeprefix("hdfs_")
     with tempfile.TemporaryDirectory(dir=CACHE) as name:
         out = Path(name) / "out"
-        words = command(runner, workload, topic, out, cores)
+        words = command(runner, workload, topic, out, cores, store)
         os.sync()
         cost = measure(words, out.parent)
+        if store:
+            hdfs.move_to_local(out)
         files = visible_files(out)
         cost.written_megabytes = sum(map(os.path.getsize, files)) / 2**20
         if digest_of_files(workload, files) != topic.digests[workload]:

@@ -46,10 +46,10 @@ def arrow_rs() -> str:
 
 
 def job_file(workload: str, topic: str, out: Path, more: str = "", url: str = "") -> str:
-    """For HBase, the last part of `out` names the table."""
+    """For HBase, the last part of `out` names the table. For files, `url` is the store that `out` is in."""
     source, time = ('"text"', "_now") if workload == "text" else (f'"json"\nschema = "{SCHEMA}"', "ts")
     sink = f"""type = "files"
-path = "{out}"
+path = "{url}{out}"
 format = "{workload}"
 timezone = "UTC"
 partition_by = "dt={{{time}:%Y%m%d}}/hour={{{time}:%H}}\""""
@@ -74,8 +74,9 @@ format = {source}
     return str(job)
 
 
-def command(runner: str, workload: str, topic: Topic, out: Path, cores: int) -> list[str]:
-    common = [workload, BROKERS, topic.name, out.name if workload == "hbase" else str(out), str(cores)]
+def command(runner: str, workload: str, topic: Topic, out: Path, cores: int, store: str = "") -> list[str]:
+    common = [workload, BROKERS, topic.name, out.name if workload == "hbase" else f"{store}{out}", str(cores)]
+    url = URLS.get(runner, URLS["penstock"]) if workload == "hbase" else store
     match runner:
         case "spark":
             pyspark = f"{sysconfig.get_path('purelib')}/pyspark/jars/*:"
@@ -87,13 +88,13 @@ def command(runner: str, workload: str, topic: Topic, out: Path, cores: int) -> 
         case "arrow_rs":
             return [arrow_rs(), *common[1:], str(topic.partitions)]
         case "penstock" | "penstock_thrift":
-            job = job_file(workload, topic.name, out, url=URLS[runner])
+            job = job_file(workload, topic.name, out, url=url)
             return [str(PROGRAM), "run", job, "--until-end", "--slots", str(cores)]
         case "penstock_cluster":
             return [
                 str(HERE / "cluster"),
                 str(PROGRAM),
-                job_file(workload, topic.name, out, url=URLS["penstock"]),
+                job_file(workload, topic.name, out, url=url),
                 str(cores),
             ]
     sys.exit(f"bench: there is no runner named {runner}")

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from broker import Broker
 from hbase import HBase
+from hdfs import Hdfs, HdfsJob
 from product import Job
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -25,6 +26,9 @@ def pytest_sessionstart(session):
     hbase = HBase(broker.data)
     session.config.add_cleanup(hbase.remove)
     os.environ["TEST_HBASE"] = str(hbase.shift)
+    hdfs = Hdfs(broker.data)
+    session.config.add_cleanup(lambda: hdfs.services("reset"))
+    os.environ["TEST_HDFS"] = str(hdfs.shift)
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +60,26 @@ def own_hbase(tmp_path):
     finally:
         hbase.close()
         hbase.remove()
+
+
+@pytest.fixture(scope="session")
+def hdfs(kafka):
+    return Hdfs(kafka.data, int(os.environ["TEST_HDFS"])).need()
+
+
+@pytest.fixture
+def hdfs_pair(tmp_path):
+    pair = Hdfs(tmp_path / "services", name="hdfs_pair")
+    try:
+        yield pair.need()
+    finally:
+        pair.services("reset")
+
+
+@pytest.fixture(params=["local", "hdfs"])
+def store(request):
+    """What `new_job` needs to write there."""
+    return {"hdfs": request.getfixturevalue("hdfs")} if request.param == "hdfs" else {}
 
 
 @pytest.fixture(params=["hbase", "thrift"])
@@ -91,7 +115,7 @@ def new_job(tmp_path):
     jobs = []
 
     def make(topic, **settings):
-        jobs.append(Job(tmp_path, topic, **settings))
+        jobs.append((HdfsJob if "hdfs" in settings else Job)(tmp_path, topic, **settings))
         return jobs[-1]
 
     yield make

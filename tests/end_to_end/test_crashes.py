@@ -10,8 +10,8 @@ from traffic import SETTINGS, Traffic
 
 
 @pytest.mark.parametrize("kills", [4, pytest.param(30, marks=pytest.mark.long)])
-def test_a_single_process_is_killed_again_and_again(kafka, new_job, kills):
-    rng, job = random.Random(kills), new_job(kafka.topic(4), **SETTINGS)
+def test_a_single_process_is_killed_again_and_again(kafka, new_job, store, kills):
+    rng, job = random.Random(kills), new_job(kafka.topic(4), **store, **SETTINGS)
     with Traffic(job) as traffic:
         for _ in range(kills):
             process = job.start().wait_for_log("leading")
@@ -23,8 +23,8 @@ def test_a_single_process_is_killed_again_and_again(kafka, new_job, kills):
 
 
 @pytest.mark.parametrize("faults", [25, pytest.param(200, marks=pytest.mark.long)])
-def test_any_process_of_a_cluster_is_killed_or_frozen(kafka, new_job, faults):
-    rng, job = random.Random(faults), new_job(kafka.topic(6), **SETTINGS)
+def test_any_process_of_a_cluster_is_killed_or_frozen(kafka, new_job, store, faults):
+    rng, job = random.Random(faults), new_job(kafka.topic(6), **store, **SETTINGS)
     with Traffic(job) as traffic:
         torment(job, rng, faults)
     traffic.check_the_end()

@@ -55,9 +55,9 @@ def test_a_wide_sparse_schema_over_many_directories(kafka, new_job):
     check(new_job(topic, source={"schema": schema}, sink={"partition_by": "shard={shard}"}), 100_000)
 
 
-def test_the_smallest_budget(kafka, new_job):
+def test_the_smallest_budget(kafka, new_job, store):
     topic = kafka.topic(4).send(records(300_000, 600, shards=20))
-    job = new_job(topic, source=PADDED, sink={"partition_by": "shard={shard}"})
+    job = new_job(topic, **store, source=PADDED, sink={"partition_by": "shard={shard}"})
     assert "give at least 96 MB" in job.run("--memory", "95MB", code=2)
     check(job, 300_000, ["--memory", "96MB"], 96)
 

@@ -35,7 +35,7 @@ RULES: dict[str, list[Edit]] = {
     # Like a copy that is under way, the staged bytes outlast both the first publication and the sweep.
     "files: publishing succeeds only once": [
         (STORE, "if (TRY(files_->rename(from, to))) return false;", ""),
-        (STORE, "TRY(remove_staged(name));", "std::ignore = name;"),
+        (STORE, "TRY(remove_staged(linked));", ""),
         (SWEEP, "stem->attempt < below", "stem->attempt < below && false"),
     ],
     "files: an attempt id holds its term": [

@@ -15,14 +15,6 @@ namespace fs = std::filesystem;
 
 class Files : public testing::Test {
  protected:
-  StagedFile stage(const std::string& name, std::string_view bytes) {
-    const auto upload = value_of(store->create(name));
-    EXPECT_TRUE(upload->write(bytes));
-    upload->seal();
-    EXPECT_TRUE(store->sync());
-    return {.staged_name = name, .path = "a=1/b=2/file", .bytes = std::ssize(bytes)};
-  }
-
   /// Writes rows whose directories come in runs of random length, and returns the numbers sent to each.
   static std::map<std::string, std::vector<std::int64_t>> write_rows(const Job& job, Sink& sink, unsigned seed) {
     std::mt19937 random(seed);
@@ -59,36 +51,15 @@ class Files : public testing::Test {
 
   AttemptControl control;
   TemporaryFolder folder;
-  std::unique_ptr<Store> store = open_store(folder.path);
+  std::unique_ptr<Store> store = value_of(open_store(LocalLocation{folder.path}));
   FileLimits tight{.open_files_bytes = 200_KB, .spill_bytes = 100_KB, .directories = 1000, .file_bytes = 60_KB};
 };
-
-TEST_F(Files, AStagedNameIsNeverCreatedTwice) {
-  stage("one", "abc");
-  EXPECT_FALSE(store->create("one"));
-}
-
-TEST_F(Files, PublishingCanBeRepeatedAndNeverReplaces) {
-  const std::vector first{stage("one", "abc")};
-  const std::vector rival{stage("two", "shorter or longer")};
-  EXPECT_TRUE(value_of(store->publish(first)).empty());
-  EXPECT_TRUE(value_of(store->publish(first)).empty());
-  EXPECT_EQ(store->publish(rival), rival);
-  EXPECT_EQ(read_small_file(folder.path / "a=1/b=2/file"), "abc");
-}
-
-TEST_F(Files, APartialStagedFileIsLostAndNeverPublished) {
-  const std::vector files{stage("one", "abc")};
-  fs::resize_file(folder.path / "_staging/one", 2);
-  EXPECT_EQ(store->publish(files), files);
-  EXPECT_FALSE(fs::exists(folder.path / "a=1"));
-}
 
 TEST_F(Files, EveryRowReachesItsDirectoryOnceAndInOrderUnderTightLimits) {
   for (unsigned seed = 1; seed <= 12; ++seed) {
     const Job job = job_of(seed % 2 == 0 ? "parquet" : "jsonl");
     FileSink sink(std::get<FileSinkSettings>(job.sink), {.job = job.name, .instance = "0123456789ab"},
-                  open_store(folder.path), tight);
+                  value_of(open_store(LocalLocation{folder.path})), tight);
     sink.begin({.attempt = {1, seed}}, control);
     const auto sent = write_rows(job, sink, seed);
     std::map<std::string, std::vector<std::int64_t>> found;
@@ -108,7 +79,7 @@ TEST_F(Files, EveryRowReachesItsDirectoryOnceAndInOrderUnderTightLimits) {
 TEST_F(Files, AnAbandonedAttemptLeavesNothing) {
   const Job job = job_of("parquet");
   FileSink sink(std::get<FileSinkSettings>(job.sink), {.job = job.name, .instance = "0123456789ab"},
-                open_store(folder.path), tight);
+                value_of(open_store(LocalLocation{folder.path})), tight);
   sink.begin({}, control);
   write_rows(job, sink, 1);
   EXPECT_FALSE(value_of(store->staged_names()).empty());

@@ -35,7 +35,7 @@ TEST(JobFile, HasSafeDefaults) {
   EXPECT_EQ(std::get<Edge>(job.source.start), Edge::earliest);
   EXPECT_EQ(job.trigger.interval, 60s);
   EXPECT_EQ(std::get<FileSinkSettings>(job.sink).compression, Compression::snappy);
-  EXPECT_EQ(std::get<FileSinkSettings>(job.sink).path, "/jobs/out");
+  EXPECT_EQ(std::get<LocalLocation>(std::get<FileSinkSettings>(job.sink).location).path, "/jobs/out");
   EXPECT_EQ(job.state.kafka.brokers, "b:1");
 }
 

@@ -21,6 +21,7 @@ constexpr std::size_t memory_per_directory = 2_KB;
 FileLimits FileLimits::within(std::size_t memory_bytes) {
   return {.open_files_bytes = memory_bytes * 5 / 10,
           .spill_bytes = memory_bytes * 3 / 10,
+          .upload_bytes = memory_bytes * 2 / 10,
           .directories = std::clamp<std::size_t>(memory_bytes / memory_per_directory, 6000, 50'000)};
 }
 

@@ -17,6 +17,7 @@ struct FileLimits {
 
   std::size_t open_files_bytes = 0;
   std::size_t spill_bytes = 0;
+  std::size_t upload_bytes = 0;
   std::size_t directories = 0;
   std::int64_t file_bytes = 128_MB;
 };

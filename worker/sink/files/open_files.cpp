@@ -19,7 +19,9 @@ constexpr std::int64_t idle_batches = 16;
 
 }  // namespace
 
-OpenFiles::~OpenFiles() {
+OpenFiles::~OpenFiles() { abort_open_files(); }
+
+void OpenFiles::abort_open_files() {
   for (const File& file : open_ | std::views::values) std::ignore = file.stream->Abort();
 }
 
@@ -97,9 +99,12 @@ Result<std::vector<StagedFile>> OpenFiles::finish() {
 }
 
 void OpenFiles::abandon() {
+  abort_open_files();
   // The leader's sweep takes whatever is left, so no fault matters here.
   std::ignore = store_.sync();
-  while (next_.number-- > 0) std::ignore = store_.remove_staged(next_.staged_name());
+  std::vector<std::string> names;
+  while (next_.number-- > 0) names.push_back(next_.staged_name());
+  std::ignore = store_.remove_staged(names);
 }
 
 }  // namespace penstock::worker

@@ -44,6 +44,7 @@ class OpenFiles : public Pinned {
   };
 
   Result<File*> open(DirectoryId directory);
+  void abort_open_files();
   Result<> limit_memory();
   std::size_t memory_in_use() const;
   bool is_idle(const File& file) const;

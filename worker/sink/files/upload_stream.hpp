@@ -26,7 +26,7 @@ class UploadStream final : public arrow::io::OutputStream {
   }
 
   arrow::Status Flush() override {
-    const arrow::Status status = closed() ? arrow::Status::OK() : send(pending_.view());
+    const arrow::Status status = closed() || pending_.empty() ? arrow::Status::OK() : send(pending_.view());
     pending_.clear();
     return status;
   }

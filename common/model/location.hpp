@@ -1,0 +1,28 @@
+// Where a file sink's directory is.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <variant>
+
+namespace penstock {
+
+struct LocalLocation {
+  std::filesystem::path path;
+};
+
+struct HdfsLocation {
+  /// `hdfs`, `webhdfs` or `swebhdfs`.
+  std::string scheme;
+  /// A name service or `HOST[:PORT]`. Empty for the one that Hadoop's configuration names.
+  std::string authority;
+  std::filesystem::path path;
+  /// Empty for the host's own certificates.
+  std::string ca_file;
+
+  std::string url() const { return scheme + "://" + authority + path.native(); }
+};
+
+using Location = std::variant<LocalLocation, HdfsLocation>;
+
+}  // namespace penstock
