@@ -113,7 +113,7 @@ Result<bool> WebHdfs::check_writable(const Path& directory) {
 
 Result<std::optional<Entry>> WebHdfs::look_at(const Path& path) {
   const Answer answer = TRY(call("look at", "GET", path, "GETFILESTATUS"));
-  const std::optional<Entry> entry = entry_of(answer.json["FileStatus"]);
+  std::optional<Entry> entry = entry_of(answer.json["FileStatus"]);
   if (!entry && !answer.is_missing()) return refusal("look at", path, answer);
   return entry;
 }
@@ -125,7 +125,7 @@ Result<std::vector<Entry>> WebHdfs::list(const Path& directory) {
   if (answer.json["FileStatuses"]["FileStatus"].get(statuses) != simdjson::SUCCESS)
     return refusal("list", directory, answer);
   std::vector<Entry> entries;
-  for (dom::element status : statuses) entries.push_back(entry_of(std::move(status)).value_or(Entry{}));
+  for (const dom::element status : statuses) entries.push_back(entry_of(dom::element(status)).value_or(Entry{}));
   return entries;
 }
 

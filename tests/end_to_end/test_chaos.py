@@ -154,6 +154,4 @@ def test_nothing_is_lost_or_doubled(kafka, hbase, new_job, table_job, tmp_path):
     print(f"faults: {dict(chaos.counts)}")
     for name, job in [("files", files), (transport, table)]:
         status = job.status()
-        print(
-            f"{name}: {status['records']:,} records in {status['epoch']:,} epochs and {status['term']} terms; none lost or doubled"
-        )
+        print(f"{name}: {status['records']:,} records in {status['epoch']:,} epochs and {status['term']} terms")
