@@ -2,7 +2,13 @@
 //
 // librdkafka allocates each message on one thread and a slot frees it on another. In glibc the two then fight over a
 // lock, which costs a tenth of our speed. For large blocks mimalloc is no faster, and keeps far more memory resident.
-#ifndef PENSTOCK_SANITIZED
+#include "deploy/cli/allocator.hpp"
+
+#ifdef PENSTOCK_SANITIZED
+
+void penstock::cli::return_freed_pages_at_once() {}
+
+#else
 
 #include <dlfcn.h>
 #include <malloc.h>
@@ -13,6 +19,8 @@ namespace {
 constexpr size_t small_bytes_max = 1024;
 
 }  // namespace
+
+void penstock::cli::return_freed_pages_at_once() { mi_option_set(mi_option_purge_delay, 0); }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-i*): the names are glibc's.
 extern "C" {

@@ -2,6 +2,7 @@
 #include "common/base/units.hpp"
 #include "common/http/server.hpp"
 #include "coordinator/coordinator.hpp"
+#include "deploy/cli/allocator.hpp"
 #include "deploy/cli/lifetime.hpp"
 #include "deploy/cli/options.hpp"
 #include "worker/worker.hpp"
@@ -14,7 +15,9 @@ constexpr std::uint16_t usual_http_port = 7421;
 Result<worker::Budget> budget_of(const Arguments& arguments) {
   std::optional<std::size_t> memory;
   if (arguments.memory) memory = TRY(for_option("--memory", parse_size(*arguments.memory)));
-  return worker::Budget::of(arguments.slots, memory);
+  const worker::Budget budget = TRY(worker::Budget::of(arguments.slots, memory));
+  if (budget.memory_bytes / budget.slots < 128_MB) return_freed_pages_at_once();
+  return budget;
 }
 
 Result<Listener> listener_of(std::string_view option, const std::optional<std::string>& given, const Address& usual,
