@@ -1,6 +1,7 @@
 """The benchmark's HDFS."""
 
 import functools
+import os
 import subprocess
 from pathlib import Path
 
@@ -19,9 +20,9 @@ def start() -> str:
 def move_to_local(folder: Path) -> None:
     """With Hadoop's own client, from the same path on HDFS."""
     class_path = subprocess.check_output([SERVICES, "jars", "hdfs"], text=True).strip()
-    shell = ["java", "-cp", class_path, "org.apache.hadoop.fs.FsShell"]
+    shell = ["java", "-cp", f"{os.environ['HADOOP_CONF_DIR']}:{class_path}", "org.apache.hadoop.fs.FsShell"]
     for words in (
         ["-get", "-ignoreCrc", f"{start()}{folder}", str(folder)],
         ["-rm", "-r", f"{start()}{folder.parent}"],
     ):
-        subprocess.run([*shell, *words], check=True, capture_output=True)
+        subprocess.run([*shell, *words], check=True, stdout=subprocess.DEVNULL)
