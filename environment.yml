@@ -28,6 +28,8 @@ dependencies:
   - cpp-httplib=0.43
   - libedit=3.1
   - libcurl=8
+  - aws-sdk-cpp=1.11
+  - orc=2.3
   # Tests
   - gtest=1.17
   - gmock=1.17
@@ -40,6 +42,9 @@ dependencies:
   - pytz
   - pyzmq=27
   - pyte=0.8
+  - pyarrow-core=25
+  - boto3=1
+  - seaweedfs=4.18
   # Lint
   - clang-22
   - clang-tools=22

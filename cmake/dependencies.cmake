@@ -3,7 +3,7 @@ foreach(package Arrow ArrowCompute Parquet CLI11 ftxui GTest OpenSSL mimalloc pr
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 
-# For libraries that ship no CMake package.
+# For libraries that ship no CMake package, or one that wants more than we have.
 function(import_library target header library)
   find_path(${library}_INCLUDE ${header} REQUIRED)
   find_library(${library}_LIBRARY ${library} REQUIRED)
@@ -19,3 +19,7 @@ import_library(edit editline/readline.h edit)
 import_library(thrift thrift/Thrift.h thrift)
 import_library(caf::core caf/all.hpp caf_core)
 import_library(caf::io caf/io/all.hpp caf_io)
+import_library(orc orc/OrcFile.hh orc)
+import_library(aws::s3 aws/s3/S3Client.h aws-cpp-sdk-s3)
+import_library(aws::core aws/core/Aws.h aws-cpp-sdk-core)
+import_library(aws::crt aws/crt/Api.h aws-crt-cpp)

@@ -1,6 +1,6 @@
 # The machine links no service, so it cannot call one.
 penstock_library(coordinator_machine machine PUBLIC model)
-penstock_library(coordinator_sink sink PUBLIC job store PRIVATE wire hbase)
+penstock_library(coordinator_sink sink PUBLIC coordinator_machine job store PRIVATE wire hbase hive simdjson::simdjson)
 penstock_library(coordinator_leadership leadership PUBLIC coordinator_machine coordinator_sink)
 penstock_library(coordinator_source source PUBLIC commit_log)
 penstock_library(coordinator_admin admin PUBLIC actor feed)

@@ -16,10 +16,12 @@ Result<Candidacy> Candidacy::check(const Job& job, Services& services, bool unti
   const TopicIds known = stored ? stored->topic_ids : TopicIds();
   if (stored) TRY(check_identity(*stored, self.candidate_));
   TRY(services.sink->check(stored));
+  if (services.catalog) TRY(services.catalog->check(!stored));
+  const WallTime surveyed_at = wall_now();
   const Survey survey = TRY(services.source.survey(known));
   TRY(services.source.check_topics_exist(known, survey));
   if (survey.topic_ids.empty()) log::warning("no topic matches topic_pattern yet");
-  if (until_end) self.ends_ = TRY(services.source.resolve(Edge::latest, survey));
+  if (until_end) self.ends_.emplace(TRY(services.source.resolve(Edge::latest, survey)), surveyed_at);
   if (!stored) {
     Result<JobState> first = first_state(job, services, survey);
     self.checked_at_ = steady_now();

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "coordinator/machine/watermark.hpp"
 #include "coordinator/services.hpp"
 
 namespace penstock::coordinator {
@@ -13,14 +14,14 @@ class Candidacy {
   static Result<Candidacy> check(const Job& job, Services& services, bool until_end);
 
   /// With `until_end`, the end offsets at the time of the check.
-  const std::optional<Offsets>& ends() const { return ends_; }
+  const std::optional<SeenEnds>& ends() const { return ends_; }
 
   /// Fences the last leader, and returns the state to lead from.
   Result<JobState> take_over(const Job& job, CommitLog& commit_log);
 
  private:
   Candidate candidate_;
-  std::optional<Offsets> ends_;
+  std::optional<SeenEnds> ends_;
   /// Of a job that has never run.
   std::optional<JobState> first_state_;
   SteadyTime checked_at_;

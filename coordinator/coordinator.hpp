@@ -70,6 +70,7 @@ class Coordinator final : public Behavior, private Host {
   Result<> store(const StoreState& store) override { return services_.log.store(store.state, store.history); }
   Result<bool> has_newer_writer() override { return services_.log.has_newer_writer(); }
   Publisher& sink() override { return *services_.sink; }
+  Catalog& catalog() override { return *services_.catalog; }
 
   Options options_;
   Services services_;
@@ -96,7 +97,7 @@ class Coordinator final : public Behavior, private Host {
 
   Actor actor_;
   Admin admin_;
-  std::array<Lane, 3> lanes_{Lane("source"), Lane("commit-log"), Lane("publisher")};
+  std::array<Lane, 4> lanes_{Lane("source"), Lane("commit-log"), Lane("publisher"), Lane("catalog")};
   std::unique_ptr<kafka::Election> election_;
 };
 

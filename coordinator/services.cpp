@@ -31,9 +31,11 @@ Result<> check_never_ran(const Job& job, Services& services, const Survey& surve
 
 Result<Services> Services::connect(const Job& job) {
   std::unique_ptr<Publisher> sink = TRY(make_publisher(job));
+  std::unique_ptr<Catalog> catalog = TRY(make_catalog(job));
   Source source = TRY(Source::connect(job));
   CommitLog log = TRY(CommitLog::open(job.state));
-  return Services{.source = std::move(source), .log = std::move(log), .sink = std::move(sink)};
+  return Services{
+      .source = std::move(source), .log = std::move(log), .sink = std::move(sink), .catalog = std::move(catalog)};
 }
 
 Candidate candidate_of(const Job& job, const Source& source) {

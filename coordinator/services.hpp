@@ -1,10 +1,11 @@
-// The three things outside that a job's coordinator talks to, and how a job's state comes into being.
+// The things outside that a job's coordinator talks to, and how a job's state comes into being.
 #pragma once
 
 #include <memory>
 
 #include "common/commit_log/commit_log.hpp"
 #include "coordinator/machine/identity.hpp"
+#include "coordinator/sink/catalog.hpp"
 #include "coordinator/sink/publisher.hpp"
 #include "coordinator/source/source.hpp"
 
@@ -16,6 +17,8 @@ struct Services {
   Source source;
   CommitLog log;
   std::unique_ptr<Publisher> sink;
+  /// Null if the job has none.
+  std::unique_ptr<Catalog> catalog;
 };
 
 Candidate candidate_of(const Job& job, const Source& source);

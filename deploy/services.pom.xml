@@ -34,5 +34,29 @@
         <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs-client</artifactId><version>3.4.2</version></dependency>
       </dependencies>
     </profile>
+    <profile>
+      <id>metastore</id>
+      <dependencies>
+        <!-- From 4.0.1 on it lacks get_table, without which Spark cannot read it. -->
+        <dependency>
+          <groupId>org.apache.hive</groupId><artifactId>hive-standalone-metastore-server</artifactId><version>4.0.0</version>
+          <exclusions>
+            <exclusion><groupId>jdk.tools</groupId><artifactId>*</artifactId></exclusion>
+            <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
+        <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>3.4.2</version></dependency>
+        <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs</artifactId><version>3.4.2</version></dependency>
+        <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs-client</artifactId><version>3.4.2</version></dependency>
+        <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-core</artifactId><version>3.4.2</version></dependency>
+        <!-- With the few parts of the SDK that it needs, in place of a bundle of 600 MB. -->
+        <dependency>
+          <groupId>org.apache.hadoop</groupId><artifactId>hadoop-aws</artifactId><version>3.4.2</version>
+          <exclusions><exclusion><groupId>software.amazon.awssdk</groupId><artifactId>bundle</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency><groupId>software.amazon.awssdk</groupId><artifactId>s3-transfer-manager</artifactId><version>2.29.52</version></dependency>
+        <dependency><groupId>software.amazon.awssdk</groupId><artifactId>sts</artifactId><version>2.29.52</version></dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>

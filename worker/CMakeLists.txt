@@ -5,7 +5,7 @@ penstock_library(worker_decode decode PUBLIC worker_batch PRIVATE simdjson::simd
 penstock_library(worker_expression expression PUBLIC worker_batch expression PRIVATE ArrowCompute::arrow_compute_shared)
 penstock_library(worker_transform transform PUBLIC worker_batch job)
 penstock_library(worker_sink sink PUBLIC worker_batch job)
-penstock_library(worker_files sink/files PUBLIC worker_sink store PRIVATE wire Parquet::parquet_shared)
+penstock_library(worker_files sink/files PUBLIC worker_sink store PRIVATE wire Parquet::parquet_shared orc)
 penstock_library(worker_hbase sink/hbase PUBLIC worker_sink worker_expression hbase)
 penstock_library(worker . PUBLIC actor worker_machine commit_log
   PRIVATE worker_decode worker_transform worker_files worker_hbase Parquet::parquet_shared)

@@ -20,6 +20,7 @@ constexpr std::size_t fetch_queue_bytes_max = 8_MB;
 /// Enough for row groups of a good size. A larger budget buys larger ones, slowly.
 constexpr std::size_t usual_sink_bytes = 40_MB;
 constexpr std::size_t sink_bytes_max = 512_MB;
+constexpr std::size_t upload_bytes_max = 128_MB;
 
 /// The cores that the process may run on, less what its container's quota takes away.
 int usable_cores() {
@@ -49,6 +50,7 @@ Result<Budget> Budget::of(std::optional<int> slots, std::optional<std::size_t> m
   // A fetch queue can triple for a moment. The rest is for the batch, and for the allocator's slack.
   budget.fetch_queue_bytes = std::min(fetch_queue_bytes_max, per_slot / 16);
   budget.sink_bytes = std::clamp(per_slot / 5, std::min(usual_sink_bytes, per_slot * 2 / 5), sink_bytes_max);
+  budget.upload_bytes = std::min(upload_bytes_max, 2_MB + ((per_slot - slot_bytes_min) / 5));
   budget.row_buffer_bytes = std::min(sink_bytes_max, (per_slot - (slot_bytes_min * 3 / 4)) / 2);
   return budget;
 }

@@ -14,9 +14,10 @@ struct Budget {
 
   int slots = 1;
   std::size_t memory_bytes = 0;
-  /// For each slot. Files take `sink_bytes`, and HBase takes `row_buffer_bytes` instead.
+  /// For each slot. Files take `sink_bytes` and `upload_bytes`, and HBase takes `row_buffer_bytes` instead.
   std::size_t fetch_queue_bytes = 0;
   std::size_t sink_bytes = 0;
+  std::size_t upload_bytes = 0;
   std::size_t row_buffer_bytes = 0;
 };
 

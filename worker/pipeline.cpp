@@ -23,10 +23,9 @@ Result<std::unique_ptr<Sink>> make_sink(const RunningJob& running, const Budget&
     return make_hbase_sink(*table, budget.row_buffer_bytes);
   }
   const auto& files = std::get<FileSinkSettings>(running.job.sink);
-  const FileLimits limits = FileLimits::within(budget.sink_bytes);
-  std::unique_ptr<Store> store = TRY(open_store(files.location, limits.upload_bytes));
+  std::unique_ptr<Store> store = TRY(open_store(files.location, budget.upload_bytes));
   return std::make_unique<FileSink>(files, FileStem{.job = running.job.name, .instance = running.instance},
-                                    std::move(store), limits);
+                                    std::move(store), FileLimits::within(budget.sink_bytes));
 }
 
 }  // namespace
@@ -71,7 +70,8 @@ class Pipeline::Stages {
     Acknowledgement acknowledgement{.attempt = assignment.attempt, .busy_ms = steady_now() - started_at};
     for (auto [range, counts] : std::views::zip(reader_.covered(), counts_)) {
       counts.rows = counts.records - counts.tombstones - counts.dead_letters - counts.filtered;
-      acknowledgement.ranges.push_back({.range = range, .counts = counts});
+      acknowledgement.ranges.push_back(
+          {.range = range, .counts = counts, .earliest_ms = sink_->earliest_time(acknowledgement.ranges.size())});
     }
     acknowledgement.unknown_fields = decoder_.take_unknown_fields();
     TRY(dead_letters_.flush());

@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 
+#include "common/base/text.hpp"
 #include "common/base/units.hpp"
 
 namespace penstock {
@@ -24,11 +25,33 @@ Result<> write_all(const Descriptor& file, std::string_view bytes, const std::fi
   return {};
 }
 
+Result<> check_readable(const std::string& path, std::string_view key) {
+  if (path.empty() || ::access(path.c_str(), R_OK) == 0) return {};
+  return fail(Cure::fix_input, "{}: {}", key, fail_errno("read", path).error().message);
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+Result<Descriptor> open_scratch_file(const std::filesystem::path& directory) {
+  if (auto file = open_file(directory, O_RDWR | O_TMPFILE, 0600)) return file;
+  // NFS has no nameless files.
+  const std::filesystem::path path = directory / (".spill-" + random_hex(16));
+  Descriptor file = TRY(open_file(path, O_RDWR | O_CREAT | O_EXCL, 0600));
+  ::unlink(path.c_str());
+  return file;
+}
+
+std::filesystem::path scratch_folder() {
+  const std::filesystem::path folder = environment("TMPDIR");
+  return folder.empty() ? "/var/tmp" : folder;
+}
+
 std::optional<std::filesystem::path> state_folder() {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  if (state != nullptr && *state != '\0') return std::filesystem::path(state) / "penstock";
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && *home != '\0') return std::filesystem::path(home) / ".local/state/penstock";
+  if (const std::filesystem::path state = environment("XDG_STATE_HOME"); !state.empty()) return state / "penstock";
+  if (const std::filesystem::path home = environment("HOME"); !home.empty()) return home / ".local/state/penstock";
   return std::nullopt;
 }
 

@@ -38,6 +38,17 @@ class Descriptor {
 Result<Descriptor> open_file(const std::filesystem::path& path, int flags, mode_t mode = 0666);
 Result<> write_all(const Descriptor& file, std::string_view bytes, const std::filesystem::path& path);
 
+/// For a file that the setting `key` may name. An empty path is fine.
+Result<> check_readable(const std::string& path, std::string_view key);
+
+/// A variable's value, which is empty if it is not set.
+std::string environment(const char* name);
+
+/// It has no name, so it cannot outlive the process.
+Result<Descriptor> open_scratch_file(const std::filesystem::path& directory);
+/// For scratch files that may be large, so not `/tmp`, which is often memory.
+std::filesystem::path scratch_folder();
+
 /// Where this user's Penstock keeps things between runs. Empty for a user without a home.
 std::optional<std::filesystem::path> state_folder();
 

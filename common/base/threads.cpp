@@ -39,6 +39,10 @@ void Lane::run(const std::stop_token& stop) {
 }
 
 void TaskGroup::add(Call call) {
+  if (threads_max_ == 0) {
+    if (Result<> outcome = call(); outcome_) outcome_ = std::move(outcome);
+    return;
+  }
   std::unique_lock lock(mutex_);
   work_done_.wait(lock, [&] { return calls_.size() < threads_max_; });
   calls_.push_back(std::move(call));
@@ -52,6 +56,18 @@ Result<> TaskGroup::wait() {
   std::unique_lock lock(mutex_);
   work_done_.wait(lock, [&] { return unfinished_ == 0; });
   return std::exchange(outcome_, {});
+}
+
+Result<> TaskGroup::for_each(std::size_t count, const std::function<Result<>(std::size_t)>& call) {
+  std::atomic<bool> has_failed = false;
+  for (std::size_t i = 0; i < count && !has_failed; ++i) {
+    add([&, i] {
+      const Result<> outcome = has_failed ? Result<>() : call(i);
+      if (!outcome) has_failed = true;
+      return outcome;
+    });
+  }
+  return wait();
 }
 
 void TaskGroup::run(const std::stop_token& stop) {

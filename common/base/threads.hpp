@@ -43,12 +43,16 @@ class TaskGroup {
  public:
   using Call = std::move_only_function<Result<>()>;
 
+  /// With no threads, each call is made at once.
   explicit TaskGroup(std::size_t threads_max) : threads_max_(threads_max) {}
 
   /// Blocks while every thread is busy and as many calls are queued.
   void add(Call call);
   /// Waits for all calls, and returns the first fault since the last wait.
   Result<> wait();
+  /// Makes the call for each number below `count`, and waits. After a fault it begins no more, so that a silent server
+  /// costs one timeout.
+  Result<> for_each(std::size_t count, const std::function<Result<>(std::size_t)>& call);
 
  private:
   void run(const std::stop_token& stop);

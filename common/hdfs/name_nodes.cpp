@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "common/base/file.hpp"
 #include "common/base/text.hpp"
 
 namespace penstock::hdfs {
@@ -131,6 +132,11 @@ Result<std::vector<std::string>> find_name_nodes(const HdfsLocation& location, c
     urls.push_back(std::format("{}://{}:{}", protocol, web.host, web.port.empty() ? usual_port : web.port));
   }
   return urls;
+}
+
+Result<std::vector<std::string>> find_name_nodes(const HdfsLocation& location) {
+  const std::string folder = environment("HADOOP_CONF_DIR");
+  return find_name_nodes(location, folder.empty() ? Properties() : TRY(read_configuration(folder)));
 }
 
 }  // namespace penstock::hdfs

@@ -17,5 +17,7 @@ Result<Properties> read_configuration(const std::filesystem::path& folder);
 
 /// Each as `http://HOST:PORT` or `https://HOST:PORT`.
 Result<std::vector<std::string>> find_name_nodes(const HdfsLocation& location, const Properties& properties);
+/// By the configuration in `HADOOP_CONF_DIR`, if that is set.
+Result<std::vector<std::string>> find_name_nodes(const HdfsLocation& location);
 
 }  // namespace penstock::hdfs

@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include "common/base/file.hpp"
+#include "common/base/log.hpp"
 #include "common/base/text.hpp"
 #include "common/hdfs/name_nodes.hpp"
 
@@ -18,21 +20,6 @@ namespace dom = simdjson::dom;
 constexpr Duration upload_patience = 90s;
 constexpr int unauthorized = 401;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-Result<std::string> user_name() {
-  if (std::string name = variable("HADOOP_USER_NAME"); !name.empty()) return name;
-  std::array<char, 4096> strings{};
-  passwd entry{};
-  passwd* found = nullptr;
-  getpwuid_r(geteuid(), &entry, strings.data(), strings.size(), &found);
-  if (found == nullptr) return fail(Cure::fix_input, "this user has no name to give to HDFS; set HADOOP_USER_NAME");
-  return found->pw_name;
-}
-
 std::string text_at(const simdjson::simdjson_result<dom::element>& json, std::string_view pointer) {
   std::string_view text;
   return json.at_pointer(pointer).get(text) == simdjson::SUCCESS ? std::string(text) : "";
@@ -40,10 +27,21 @@ std::string text_at(const simdjson::simdjson_result<dom::element>& json, std::st
 
 std::optional<Entry> entry_of(const simdjson::simdjson_result<dom::element>& status) {
   Entry entry{.name = text_at(status, "/pathSuffix"), .is_directory = text_at(status, "/type") == "DIRECTORY"};
+  entry.is_encrypted = status["encBit"].is_bool();
   return status["length"].get(entry.length) == simdjson::SUCCESS ? std::optional(entry) : std::nullopt;
 }
 
 }  // namespace
+
+Result<std::string> user_name() {
+  if (std::string name = environment("HADOOP_USER_NAME"); !name.empty()) return name;
+  std::array<char, 4096> strings{};
+  passwd entry{};
+  passwd* found = nullptr;
+  getpwuid_r(geteuid(), &entry, strings.data(), strings.size(), &found);
+  if (found == nullptr) return fail(Cure::fix_input, "this user has no name to give to HDFS; set HADOOP_USER_NAME");
+  return found->pw_name;
+}
 
 struct WebHdfs::Answer {
   explicit Answer(const http::Response& response)
@@ -62,12 +60,8 @@ struct WebHdfs::Answer {
 };
 
 Result<std::unique_ptr<WebHdfs>> WebHdfs::open(const HdfsLocation& location) {
-  Properties properties;
-  if (const std::string folder = variable("HADOOP_CONF_DIR"); !folder.empty())
-    properties = TRY(read_configuration(folder));
-  std::vector<std::string> name_nodes = TRY(find_name_nodes(location, properties));
-  if (!location.ca_file.empty() && ::access(location.ca_file.c_str(), R_OK) != 0)
-    return fail(Cure::fix_input, "hdfs.ca_file: {}", fail_errno("read", location.ca_file).error().message);
+  std::vector<std::string> name_nodes = TRY(find_name_nodes(location));
+  TRY(check_readable(location.ca_file, "hdfs.ca_file"));
   std::string user = TRY(user_name());
   return std::make_unique<WebHdfs>(std::move(name_nodes), std::move(user), location.ca_file);
 }
@@ -134,31 +128,51 @@ Result<> WebHdfs::make_directories(const Path& path) {
   return answer.is_good() ? Result<>() : refusal("create the directory", path, answer);
 }
 
+Result<http::Response> WebHdfs::follow(std::string_view action, const Path& path, const Answer& direction,
+                                       http::Request request) {
+  request.url = text_at(direction.json, "/Location");
+  if (request.url.empty()) return refusal(action, path, direction);
+  const std::string data_node = request.url.substr(0, request.url.find("/webhdfs/"));
+  if (name_nodes_[0].starts_with("https:") && !data_node.starts_with("https:"))
+    return fail(Cure::retry, "cannot {} '{}' on HDFS: the DataNode {} lacks the TLS that its NameNode has", action,
+                path.native(), data_node);
+  Result<http::Response> response = client_.send(request);
+  if (!response)
+    return fail(Cure::retry, "cannot {} '{}' on HDFS: the DataNode {}: {}", action, path.native(), data_node,
+                response.error().message);
+  if (response->status / 100 != 2) return refusal(action, path, Answer(*response));
+  return response;
+}
+
+Result<std::optional<std::string>> WebHdfs::read(const Path& path) {
+  if (!TRY(look_at(path))) return std::nullopt;
+  const Answer direction = TRY(call("read", "GET", path, "OPEN&noredirect=true"));
+  return TRY(follow("read", path, direction, {})).body;
+}
+
 Result<> WebHdfs::create(const Path& path, http::Request body) {
   const Answer direction =
       TRY(call("create", "PUT", path, "CREATE&overwrite=false&createflag=CREATE,SYNC_BLOCK&noredirect=true"));
   body.method = "PUT";
-  body.url = text_at(direction.json, "/Location");
   body.patience = upload_patience;
-  if (body.url.empty()) return refusal("create", path, direction);
-  const std::string data_node = body.url.substr(0, body.url.find("/webhdfs/"));
-  if (name_nodes_[0].starts_with("https:") && !data_node.starts_with("https:"))
-    return fail(Cure::retry, "cannot write '{}' on HDFS: the DataNode {} lacks the TLS that its NameNode has",
-                path.native(), data_node);
-  const Result<http::Response> response = client_.send(body);
-  if (!response)
-    return fail(Cure::retry, "cannot write '{}' on HDFS: the DataNode {}: {}", path.native(), data_node,
-                response.error().message);
-  const Answer answer(*response);
-  return answer.is_good() ? Result<>() : refusal("write", path, answer);
+  TRY(follow("write", path, direction, std::move(body)));
+  return {};
 }
 
 // Without `renameoptions`, every refusal would look like success.
-Result<> WebHdfs::rename(const Path& from, const Path& to) {
-  const Answer answer = TRY(
-      call("publish", "PUT", from, "RENAME&renameoptions=NONE&destination=" + http::url_encoded(to.native(), false)));
-  if (answer.is_good() || answer.is_missing() || answer.exception == "FileAlreadyExistsException") return {};
+Result<bool> WebHdfs::rename(const Path& from, const Path& to, bool may_replace) {
+  const std::string query = std::format("RENAME&renameoptions={}&destination={}", may_replace ? "OVERWRITE" : "NONE",
+                                        http::url_encoded(to.native(), false));
+  const Answer answer = TRY(call("publish", "PUT", from, query));
+  if (answer.is_good() || answer.is_missing() || answer.exception == "FileAlreadyExistsException")
+    return answer.is_good();
   return refusal("publish", to, answer);
+}
+
+Result<> WebHdfs::concat(const Path& from, const Path& to) {
+  const Answer answer = TRY(call("extend", "POST", to, "CONCAT&sources=" + http::url_encoded(from.native(), false)));
+  if (!answer.is_good() && !answer.is_missing()) log::warning("{}", refusal("extend", to, answer).error().message);
+  return {};
 }
 
 Result<> WebHdfs::remove(const Path& path) {

@@ -14,11 +14,15 @@ struct Entry {
   std::string name;
   bool is_directory = false;
   std::int64_t length = 0;
+  bool is_encrypted = false;
 };
+
+/// As whom Hadoop's own clients would act: `HADOOP_USER_NAME`, or the login name.
+Result<std::string> user_name();
 
 class WebHdfs : public Pinned {
  public:
-  /// Reads `HADOOP_CONF_DIR` and `HADOOP_USER_NAME`, and calls nobody.
+  /// Reads the environment, and calls nobody.
   static Result<std::unique_ptr<WebHdfs>> open(const HdfsLocation& location);
   WebHdfs(std::vector<std::string> name_nodes, std::string user, const std::string& ca_file)
       : name_nodes_(std::move(name_nodes)), user_(std::move(user)), client_(ca_file) {}
@@ -28,18 +32,24 @@ class WebHdfs : public Pinned {
   Result<std::optional<Entry>> look_at(const Path& path);
   /// Empty if it does not exist.
   Result<std::vector<Entry>> list(const Path& directory);
+  Result<std::optional<std::string>> read(const Path& path);
 
   Result<> make_directories(const Path& path);
   /// Fails if it exists. Its blocks are synced. If it fails on the way, a shorter file may stay.
   Result<> create(const Path& path, http::Request body);
-  /// Changes nothing if `from` is missing or `to` exists.
-  Result<> rename(const Path& from, const Path& to);
+  /// Returns false, and changes nothing, if `from` is missing, or if `to` exists and may not be replaced.
+  Result<bool> rename(const Path& from, const Path& to, bool may_replace);
+  /// Moves the blocks of `from` to the end of `to`. If HDFS refuses, nothing changes, and the log says why.
+  Result<> concat(const Path& from, const Path& to);
   Result<> remove(const Path& path);
 
  private:
   struct Answer;
 
   Result<Answer> call(std::string_view action, std::string_view method, const Path& path, std::string_view query);
+  /// Makes the call at the DataNode that `direction` names.
+  Result<http::Response> follow(std::string_view action, const Path& path, const Answer& direction,
+                                http::Request request);
   std::unexpected<Error> refusal(std::string_view action, const Path& path, const Answer& answer) const;
 
   std::vector<std::string> name_nodes_;

@@ -64,6 +64,10 @@ Result<> add_file_sink(const Setting& sink, Job& job) {
     job.sink_digest = sha256_hex("hdfs " + hdfs->path.native());
     return {};
   }
+  if (const auto* s3 = std::get_if<S3Location>(&location)) {
+    job.sink_digest = sha256_hex(std::format("s3 {}/{}", s3->bucket, s3->prefix));
+    return {};
+  }
   const std::string path = std::get<LocalLocation>(location).path;
   job.sink_digest = sha256_hex("files " + path);
   if (!job.sink_as_written.contains("${")) job.sink_as_written = path;
@@ -95,7 +99,8 @@ Result<Job> parse_job(const JobFile& file) {
   job.trigger = TRY(read_trigger(root["trigger"], is_hbase ? 1s : 60s));
   job.transform = TRY(read_transform(root["transform"], job.source));
   TRY(is_hbase ? add_hbase_sink(sink, job) : add_file_sink(sink, job));
-  job.digest = TRY(root.digest({"source.brokers", "source.kafka.", "state.brokers", "state.kafka.", "sink.hdfs."}));
+  job.digest = TRY(root.digest({"source.brokers", "source.kafka.", "state.brokers", "state.kafka.", "sink.hdfs.",
+                                "sink.s3.", "sink.metastore.uri"}));
   return job;
 }
 

@@ -11,10 +11,9 @@
 
 #include "common/base/iso_time.hpp"
 #include "common/base/time.hpp"
+#include "common/job/file_sink.hpp"
 #include "common/job/hbase_sink.hpp"
-#include "common/job/layout.hpp"
 #include "common/job/start.hpp"
-#include "common/model/location.hpp"
 #include "common/model/messages.hpp"
 #include "common/model/schema.hpp"
 
@@ -69,19 +68,6 @@ struct TransformSettings {
   /// For each output column, its place in the input.
   std::vector<int> sources;
   int selected_count = 0;
-};
-
-enum class FileFormat : std::uint8_t { parquet, jsonl, text };
-enum class Compression : std::uint8_t { none, snappy, gzip, zstd };
-
-struct FileSinkSettings {
-  Location location;
-  FileFormat format = FileFormat::parquet;
-  Compression compression = Compression::none;
-  Layout layout;
-  std::optional<Zone> zone;
-  /// The output columns that go into files: the selected ones, less the partition keys.
-  std::vector<int> stored_columns;
 };
 
 struct Job {

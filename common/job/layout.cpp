@@ -18,12 +18,6 @@ bool is_key_name(std::string_view name) {
   return !name.empty() && name.size() <= 128 && name[0] != '_' && std::ranges::all_of(name, is_letter);
 }
 
-bool is_just_column(const Template& value, int column) {
-  if (value.placeholders.size() != 1 || !value.suffix.empty()) return false;
-  const Placeholder& only = value.placeholders[0];
-  return only.column == column && only.prefix.empty() && only.time_format.empty();
-}
-
 Result<PartitionKey> parse_key(std::string_view segment, TransformSettings& columns) {
   const std::size_t equals = segment.find('=');
   if (equals == std::string_view::npos || equals + 1 == segment.size()) {
@@ -42,7 +36,7 @@ Result<PartitionKey> parse_key(std::string_view segment, TransformSettings& colu
   }
   // A reader takes a key's value from the path, so it would hide the column's own.
   const auto column = find_field(columns.output, name);
-  if (column && *column < columns.selected_count && !is_just_column(key.value, *column)) {
+  if (column && *column < columns.selected_count && whole_column(key.value) != column) {
     const Type& type = columns.output[*column].type;
     const bool can_be_key = !type.is_nested() && (!type.is_time() || type.kind == Kind::date);
     return fail(Cure::fix_input, "the key '{}' would hide the column of that name: rename the key{}", name,

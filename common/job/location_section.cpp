@@ -32,6 +32,28 @@ Result<Location> read_hdfs(const Setting& sink, std::string scheme, std::string_
   return location;
 }
 
+Result<Location> read_s3(const Setting& sink, std::string_view rest) {
+  // Leaves a key room for the directories and the name of a file.
+  constexpr std::size_t prefix_bytes_max = 500;
+  const std::size_t slash = std::min(rest.find('/'), rest.size());
+  S3Location location{.bucket = std::string(rest.substr(0, slash)),
+                      .prefix = normalized(rest.substr(slash)).relative_path()};
+  if (!is_kafka_name(location.bucket))
+    return sink["path"].mistake("expected a bucket's name after //; credentials come from the environment");
+  if (location.prefix.size() > prefix_bytes_max)
+    return sink["path"].mistake(std::format("expected at most {} bytes after the bucket", prefix_bytes_max));
+  const Setting s3 = sink["s3"];
+  TRY(s3.allow_only({"endpoint", "region", "ca_file"}));
+  if (s3["region"]) location.region = TRY(s3["region"].text());
+  if (s3["ca_file"]) location.ca_file = s3.folder() / TRY(s3["ca_file"].text());
+  if (const Setting endpoint = s3["endpoint"]) {
+    location.endpoint = TRY(endpoint.text());
+    if (!location.endpoint.starts_with("https://") && !location.endpoint.starts_with("http://"))
+      return endpoint.mistake("expected https://HOST[:PORT] or http://HOST[:PORT]");
+  }
+  return location;
+}
+
 }  // namespace
 
 Result<Location> read_location(const Setting& sink) {
@@ -42,13 +64,17 @@ Result<Location> read_location(const Setting& sink) {
   const std::size_t colon = path.find(":/");
   const std::string scheme = colon == std::string::npos ? "" : lower_case(path.substr(0, colon));
   const bool is_hdfs = scheme == "hdfs" || scheme == "webhdfs" || scheme == "swebhdfs";
-  if (path.empty() || path.contains('\0') || (path.contains("://") && !is_hdfs))
-    return setting.mistake("expected a local directory, or one that starts with hdfs://, webhdfs:// or swebhdfs://");
-  // As for Hadoop, hdfs:/warehouse is hdfs:///warehouse.
-  if (is_hdfs)
-    return read_hdfs(sink, scheme,
-                     std::string_view(path).substr(colon + (path.substr(colon).starts_with("://") ? 3 : 1)));
-  if (sink["hdfs"]) return sink["hdfs"].mistake("this is for a path on HDFS");
+  const bool is_s3 = scheme == "s3" || scheme == "s3a";
+  if (path.empty() || path.contains('\0') || (path.contains("://") && !is_hdfs && !is_s3))
+    return setting.mistake(
+        "expected a local directory, or one that starts with hdfs://, webhdfs://, swebhdfs://, s3:// or s3a://");
+  if (sink["hdfs"] && !is_hdfs) return sink["hdfs"].mistake("this is for a path on HDFS");
+  if (sink["s3"] && !is_s3) return sink["s3"].mistake("this is for a path on S3");
+  if (is_hdfs || is_s3) {
+    // As for Hadoop, hdfs:/warehouse is hdfs:///warehouse.
+    const std::string rest = path.substr(colon + (path.substr(colon).starts_with("://") ? 3 : 1));
+    return is_s3 ? read_s3(sink, rest) : read_hdfs(sink, scheme, rest);
+  }
   if (path.starts_with('~')) return setting.mistake("only a shell knows ~; write ${HOME}");
   return LocalLocation{normalized(setting.folder() / path)};
 }

@@ -80,6 +80,12 @@ Result<Template> parse_template(std::string_view text, TransformSettings& column
   return parsed;
 }
 
+std::optional<int> whole_column(const Template& text) {
+  if (text.placeholders.size() != 1 || !text.suffix.empty()) return std::nullopt;
+  const Placeholder& only = text.placeholders[0];
+  return only.prefix.empty() && only.time_format.empty() ? only.column : std::nullopt;
+}
+
 bool needs_zone(const Template& text, const TransformSettings& columns) {
   return std::ranges::any_of(text.placeholders, [&](const Placeholder& placeholder) {
     return !placeholder.column || columns.output[*placeholder.column].type.kind == Kind::timestamp;

@@ -32,6 +32,9 @@ struct Template {
 /// Adds the columns that it names to the sink's.
 Result<Template> parse_template(std::string_view text, TransformSettings& columns);
 
+/// The column that it writes as it is, with nothing around it.
+std::optional<int> whole_column(const Template& text);
+
 /// Whether its text depends on the time zone.
 bool needs_zone(const Template& text, const TransformSettings& columns);
 

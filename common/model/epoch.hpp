@@ -40,6 +40,7 @@ void add_count(NameCounts& counts, const std::string& name, std::int64_t count);
 struct CountedRange {
   Range range;
   Counts counts;
+  WallTime earliest_ms;
 
   bool operator==(const CountedRange&) const = default;
 };

@@ -64,6 +64,8 @@ struct JobState {
   WallTime version_ceiling_ms;
   Controls controls;
   std::string leader_address;
+  std::string sink_book;
+  std::map<std::string, std::int64_t> owed;
 
   bool operator==(const JobState&) const = default;
 };

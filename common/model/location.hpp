@@ -23,6 +23,16 @@ struct HdfsLocation {
   std::string url() const { return scheme + "://" + authority + path.native(); }
 };
 
-using Location = std::variant<LocalLocation, HdfsLocation>;
+struct S3Location {
+  std::string bucket;
+  /// With no slash at either end.
+  std::string prefix;
+  /// Each is empty where the environment and AWS's own files decide.
+  std::string endpoint;
+  std::string region;
+  std::string ca_file;
+};
+
+using Location = std::variant<LocalLocation, HdfsLocation, S3Location>;
 
 }  // namespace penstock

@@ -13,7 +13,7 @@
 
 namespace penstock {
 
-constexpr std::int32_t protocol_version = 1;
+constexpr std::int32_t protocol_version = 2;
 
 /// One connection. A worker that connects again is a new peer.
 using PeerId = std::int64_t;

@@ -12,12 +12,21 @@ namespace penstock {
 
 constexpr std::size_t instance_digits = 12;
 
+/// Fields are described in proto/model.proto.
 struct StagedFile {
   std::string staged_name;
   std::string path;
   std::int64_t bytes = 0;
   std::int64_t rows = 0;
+  std::string upload_id;
+  WallTime span_end_ms;
+  std::string extends;
+  std::int64_t extends_bytes = 0;
 
+  /// It ends in a slash, or is empty.
+  std::string directory() const { return path.substr(0, path.rfind('/') + 1); }
+  /// Where its rows are meant to go.
+  const std::string& destination() const { return extends.empty() ? path : extends; }
   bool operator==(const StagedFile&) const = default;
 };
 

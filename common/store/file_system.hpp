@@ -13,7 +13,7 @@ class FileSystem : public Pinned {
   using Path = std::filesystem::path;
 
   /// Whether something could be written at or below `path`, which need not exist.
-  virtual Result<> check_writable(const Path& path) = 0;
+  virtual Result<> check_writable(const Path& path, bool will_append) = 0;
   /// Returns the directories whose entries it has changed.
   virtual Result<std::set<Path>> make_directories(const Path& path) = 0;
   /// If it exists, this fails, or else the upload does.
@@ -25,26 +25,35 @@ class FileSystem : public Pinned {
   virtual Path scratch_for(const Path& directory) const { return directory; }
 
   /// Makes the call for each number below `count`, up to the first fault. Where a step is slow, it makes many at once,
-  /// and then each may use `make_directories` and the four steps below.
-  virtual Result<> for_each(std::size_t count, const std::function<Result<>(std::size_t)>& call) {
+  /// and then each may use `make_directories` and the steps below.
+  virtual Result<> for_each(std::size_t count, const IndexedCall& call) {
     for (std::size_t i = 0; i < count; ++i) TRY(call(i));
     return {};
   }
 
-  /// Empty if it does not exist.
+  /// Each is empty if it does not exist.
   virtual Result<std::optional<std::int64_t>> length_of(const Path& path) = 0;
+  virtual Result<std::optional<std::string>> read(const Path& path) = 0;
   /// Each takes one step, and changes nothing if `from` is missing or `to` exists. `rename` returns false where the
   /// file system cannot promise that, as on NFS.
   virtual Result<bool> rename(const Path& from, const Path& to) = 0;
   virtual Result<> link(const Path& from, const Path& to) = 0;
+  /// A rename that takes the place of `to`. Returns false, and changes nothing, if `from` is missing.
+  virtual Result<bool> replace(const Path& from, const Path& to) = 0;
   /// Succeeds if it does not exist.
   virtual Result<> remove(const Path& path) = 0;
+
+  /// Which of the next two it has.
+  virtual Appending appending() const = 0;
+  /// Writes the parts, one after the other, into a new file, and seals that.
+  virtual Result<> copy(std::span<const Path> /*parts*/, const Path& /*to*/) { return {}; }
+  /// In one step, moves all of `from` to the end of `to`, its neighbour. If it may not, it changes nothing.
+  virtual Result<> join(const Path& /*from*/, const Path& /*to*/) { return {}; }
 
   /// A directory that does not exist is empty.
   virtual Result<std::vector<std::string>> names_in(const Path& directory) = 0;
   /// The path of something below `root`, and not below `except`, whose name matches.
-  virtual Result<std::optional<std::string>> find(const Path& root, const Path& except,
-                                                  const std::function<bool(std::string_view)>& matches) = 0;
+  virtual Result<std::optional<std::string>> find(const Path& root, const Path& except, const NameFilter& matches) = 0;
 };
 
 /// A local or mounted one.

@@ -1,4 +1,5 @@
 // HDFS as a FileSystem. Each upload streams on a thread of its own while the slot writes on.
+#include "common/base/file.hpp"
 #include "common/base/threads.hpp"
 #include "common/hdfs/web_hdfs.hpp"
 #include "common/store/file_system.hpp"
@@ -55,9 +56,11 @@ class HdfsFileSystem final : public FileSystem {
   HdfsFileSystem(std::unique_ptr<hdfs::WebHdfs> hdfs, std::size_t upload_bytes)
       : hdfs_(std::move(hdfs)), pool_{.bytes_max = upload_bytes} {}
 
-  Result<> check_writable(const Path& path) override {
-    const bool exists = TRY(hdfs_->check_writable(path));
-    return exists || !path.has_relative_path() ? Result<>() : check_writable(path.parent_path());
+  Result<> check_writable(const Path& path, bool will_append) override {
+    if (!TRY(hdfs_->check_writable(path)))
+      return path.has_relative_path() ? check_writable(path.parent_path(), will_append) : Result<>();
+    if (!will_append || !TRY(hdfs_->look_at(path)).value_or(hdfs::Entry{}).is_encrypted) return {};
+    return fail(Cure::fix_input, "HDFS cannot append atomically in an encryption zone; remove append_until");
   }
 
   // The NameNode has logged a change of names before it answers.
@@ -71,33 +74,25 @@ class HdfsFileSystem final : public FileSystem {
   }
   Result<> sync(const std::set<Path>& /*directories*/) override { return calls_.wait(); }
 
-  Path scratch_for(const Path& /*directory*/) const override {
-    const char* folder = std::getenv("TMPDIR");
-    return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
-  }
-
-  Result<> for_each(std::size_t count, const std::function<Result<>(std::size_t)>& call) override {
-    // A NameNode that is silent must cost one timeout, and not one a file.
-    std::atomic<bool> has_failed = false;
-    for (std::size_t i = 0; i < count && !has_failed; ++i) {
-      calls_.add([&, i] {
-        const Result<> outcome = has_failed ? Result<>() : call(i);
-        if (!outcome) has_failed = true;
-        return outcome;
-      });
-    }
-    return calls_.wait();
-  }
+  Path scratch_for(const Path& /*directory*/) const override { return scratch_folder(); }
+  Result<> for_each(std::size_t count, const IndexedCall& call) override { return calls_.for_each(count, call); }
 
   Result<std::optional<std::int64_t>> length_of(const Path& path) override {
     return TRY(hdfs_->look_at(path)).transform([](const hdfs::Entry& entry) { return entry.length; });
   }
 
+  Result<std::optional<std::string>> read(const Path& path) override { return hdfs_->read(path); }
+
   Result<bool> rename(const Path& from, const Path& to) override {
-    return hdfs_->rename(from, to).transform([] { return true; });
+    return hdfs_->rename(from, to, false).transform([](bool) { return true; });
   }
   Result<> link(const Path& /*from*/, const Path& /*to*/) override { return fail(Cure::retry, "HDFS has no links"); }
+  Result<bool> replace(const Path& from, const Path& to) override { return hdfs_->rename(from, to, true); }
   Result<> remove(const Path& path) override { return hdfs_->remove(path); }
+
+  // A replaced file would lose its blocks under the queries that are reading it.
+  Appending appending() const override { return Appending::by_join; }
+  Result<> join(const Path& from, const Path& to) override { return hdfs_->concat(from, to); }
 
   Result<std::vector<std::string>> names_in(const Path& directory) override {
     std::vector<std::string> names;
@@ -105,8 +100,7 @@ class HdfsFileSystem final : public FileSystem {
     return names;
   }
 
-  Result<std::optional<std::string>> find(const Path& root, const Path& except,
-                                          const std::function<bool(std::string_view)>& matches) override {
+  Result<std::optional<std::string>> find(const Path& root, const Path& except, const NameFilter& matches) override {
     std::mutex mutex;
     std::optional<std::string> found;
     for (std::vector<Path> level{root}, below; !level.empty() && !found; level = std::exchange(below, {})) {

@@ -66,7 +66,7 @@ class LocalUpload final : public Upload {
 
 class LocalFileSystem final : public FileSystem {
  public:
-  Result<> check_writable(const Path& path) override {
+  Result<> check_writable(const Path& path, bool /*will_append*/) override {
     const Path existing = nearest_existing(path) / "";
     if (::access(existing.c_str(), W_OK | X_OK) != 0)
       return fail(Cure::fix_input, "{}", fail_errno("write below", existing.native()).error().message);
@@ -100,6 +100,15 @@ class LocalFileSystem final : public FileSystem {
     return fail_errno("look at", path.native());
   }
 
+  Result<std::optional<std::string>> read(const Path& path) override {
+    const std::optional<std::int64_t> length = TRY(length_of(path));
+    if (!length) return std::nullopt;
+    const Descriptor file = TRY(open_file(path, O_RDONLY));
+    std::string bytes(*length, '\0');
+    if (::read(file.get(), bytes.data(), bytes.size()) != *length) return fail_errno("read", path.native());
+    return bytes;
+  }
+
   Result<bool> rename(const Path& from, const Path& to) override {
     if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
     if (errno == ENOENT || errno == EEXIST) return true;
@@ -110,6 +119,27 @@ class LocalFileSystem final : public FileSystem {
   Result<> link(const Path& from, const Path& to) override {
     if (::link(from.c_str(), to.c_str()) == 0 || errno == ENOENT || errno == EEXIST) return {};
     return fail_errno("publish", to.native());
+  }
+
+  Result<bool> replace(const Path& from, const Path& to) override {
+    if (::rename(from.c_str(), to.c_str()) == 0) return true;
+    if (errno == ENOENT) return false;
+    return fail_errno("publish", to.native());
+  }
+
+  Appending appending() const override { return Appending::by_copy; }
+
+  // XFS and Btrfs share the blocks, and an NFS server copies them by itself.
+  Result<> copy(std::span<const Path> parts, const Path& to) override {
+    Descriptor whole = TRY(open_file(to, O_WRONLY | O_CREAT | O_EXCL));
+    for (const Path& path : parts) {
+      const Descriptor part = TRY(open_file(path, O_RDONLY));
+      while (const ssize_t copied = ::copy_file_range(part.get(), nullptr, whole.get(), nullptr, 1024_MB, 0)) {
+        if (copied < 0) return fail_errno("copy", path.native());
+      }
+    }
+    LocalUpload(std::move(whole), to, syncs_).seal();
+    return {};
   }
 
   Result<> remove(const Path& path) override {
@@ -127,8 +157,7 @@ class LocalFileSystem final : public FileSystem {
     return names;
   }
 
-  Result<std::optional<std::string>> find(const Path& root, const Path& except,
-                                          const std::function<bool(std::string_view)>& matches) override {
+  Result<std::optional<std::string>> find(const Path& root, const Path& except, const NameFilter& matches) override {
     std::error_code error;
     fs::recursive_directory_iterator entry(root, fs::directory_options::skip_permission_denied, error);
     for (; entry != end(entry); entry.increment(error)) {

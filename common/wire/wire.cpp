@@ -3,7 +3,10 @@
 #include "common/wire/wire.hpp"
 
 #include <boost/pfr.hpp>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include "common/model/directory_book.hpp"
 #include "common/model/job_state.hpp"
 #include "common/model/messages.hpp"
 #include "common/model/staged_file.hpp"
@@ -141,7 +144,14 @@ template <class T>
 std::string encode(const T& value) {
   typename ProtoOf<T>::Type message;
   store(value, message);
-  return message.SerializeAsString();
+  std::string bytes;
+  google::protobuf::io::StringOutputStream stream(&bytes);
+  google::protobuf::io::CodedOutputStream output(&stream);
+  // Or a map's entries would come in another order each time.
+  output.SetSerializationDeterministic(true);
+  INVARIANT(message.SerializeToCodedStream(&output));
+  output.Trim();
+  return bytes;
 }
 
 template <class T>
@@ -169,6 +179,7 @@ PAIR(JobState, JobState)
 PAIR(HistoryEntry, HistoryEntry)
 PAIR(LogHead, LogHead)
 PAIR(StagedFile, StagedFile)
+PAIR(DirectoryBook, DirectoryBook)
 PAIR(Notice, Notice)
 
 }  // namespace penstock::wire

@@ -8,7 +8,7 @@
 
 namespace penstock::wire {
 
-/// For Message, JobState, HistoryEntry, LogHead, StagedFile and Notice.
+/// For Message, JobState, HistoryEntry, LogHead, StagedFile, DirectoryBook and Notice. Equal values give equal bytes.
 template <class T>
 std::string encode(const T& value);
 

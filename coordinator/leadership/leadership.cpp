@@ -134,6 +134,15 @@ void Leadership::perform(CheckOutputs check) {
       });
 }
 
+void Leadership::perform(Settle settle) {
+  ask(
+      Service::sink,
+      [this, settle = std::move(settle)]() mutable {
+        return host_.sink().settle(settle.state, std::move(settle.epoch), host_.now().wall);
+      },
+      [this](Result<Settlement> settlement) { handle(Settled{std::move(settlement)}); });
+}
+
 void Leadership::perform(StoreState store) {
   ask(
       Service::log, [this, store = std::move(store)] { return host_.store(store); },
@@ -145,6 +154,20 @@ void Leadership::perform(Publish publish) {
       Service::sink,
       [this, publish = std::move(publish)] { return host_.sink().publish(publish.outputs).and_then(refuse_loss); },
       [this](Result<> outcome) { handle(Published{std::move(outcome)}); });
+}
+
+void Leadership::perform(Conclude conclude) {
+  ask(
+      Service::sink,
+      [this, conclude = std::move(conclude)] { return host_.sink().conclude(conclude.state, conclude.watermark); },
+      [this](Result<Book> book) { handle(Concluded{std::move(book)}); });
+}
+
+void Leadership::perform(Announce announce) {
+  ask(
+      Service::catalog,
+      [this, announce = std::move(announce)] { return host_.catalog().announce(announce.names, announce.is_first); },
+      [this](Result<> outcome) { handle(Announced{std::move(outcome)}); });
 }
 
 void Leadership::perform(Sweep sweep) {

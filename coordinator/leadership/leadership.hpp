@@ -7,12 +7,13 @@
 
 #include "common/base/threads.hpp"
 #include "coordinator/machine/job_machine.hpp"
+#include "coordinator/sink/catalog.hpp"
 #include "coordinator/sink/publisher.hpp"
 
 namespace penstock::coordinator {
 
 /// Each has a lane of its own, so a slow one holds up neither the others nor the actor.
-enum class Service : std::uint8_t { source, log, sink };
+enum class Service : std::uint8_t { source, log, sink, catalog };
 
 class Host {
  public:
@@ -35,6 +36,8 @@ class Host {
   virtual Result<> store(const StoreState& store) = 0;
   virtual Result<bool> has_newer_writer() = 0;
   virtual Publisher& sink() = 0;
+  /// Only where the settings say that there is one.
+  virtual Catalog& catalog() = 0;
 };
 
 /// The actor's own.
@@ -68,8 +71,11 @@ class Leadership : public Pinned {
   void perform(TakeSurvey survey);
   void perform(PrepareSink prepare);
   void perform(CheckOutputs check);
+  void perform(Settle settle);
   void perform(StoreState store);
   void perform(Publish publish);
+  void perform(Conclude conclude);
+  void perform(Announce announce);
   void perform(Sweep sweep);
   void perform(CommitGroupOffsets commit);
   void perform(Finish end);

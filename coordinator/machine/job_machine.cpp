@@ -14,12 +14,14 @@ using Stage = OpenEpoch::Stage;
 constexpr Duration survey_interval = 2s;
 /// Under a cap on the rate. Files take a whole interval at once instead, or they would be tiny.
 constexpr Duration table_burst = 250ms;
+/// How long a drain waits for a catalog that is slow.
+constexpr Duration drain_patience = 5s;
 
 }  // namespace
 
 JobMachine::JobMachine(MachineSettings settings, JobState recovered)
     : settings_(std::move(settings)),
-      ledger_(std::move(recovered), settings_.address),
+      ledger_(std::move(recovered), settings_.address, settings_.sink),
       members_({.term = state().term,
                 .job = settings_.job,
                 .job_digest = state().revision.digest,
@@ -32,6 +34,7 @@ JobMachine::JobMachine(MachineSettings settings, JobState recovered)
       pace_(settings_.interval, settings_.max_offsets, settings_.needs_versions ? table_burst : settings_.interval),
       rate_(std::max<Duration>(5s, 2 * settings_.interval)) {
   apply_rate_cap();
+  if (settings_.ends) watermark_.on_seen(*settings_.ends);
 }
 
 Effects JobMachine::handle(const Event& event, Now now) {
@@ -54,6 +57,7 @@ void JobMachine::on(const Tick& /*tick*/) {
 
 void JobMachine::on(const Drain& /*drain*/) {
   if (!ending_) ending_.emplace();
+  if (!leave_at_) leave_at_ = now_.steady + drain_patience;
 }
 
 void JobMachine::on(const Received& received) {
@@ -160,7 +164,29 @@ void JobMachine::on(const Published& published) {
   if (const Result<> outcome = ledger_.on_published(published.outcome, now_, effects_); !outcome) {
     stop(outcome.error());
   }
-  if (published.outcome) sweep();
+  if (!published.outcome) return;
+  sweep();
+  if (settings_.sink.keeps_book) watermark_.on_published(*state().unpublished);
+  advance_watermark();
+}
+
+void JobMachine::on(const Announced& announced) {
+  announcer_.on_announced(announced.outcome, ledger_, now_.steady);
+  if (!announced.outcome && announced.outcome.error().cure != Cure::retry) stop(announced.outcome.error());
+}
+
+void JobMachine::note_ends() {
+  if (!settings_.sink.keeps_book) return;
+  SeenEnds ends{.at = survey_began_at_};
+  for (const auto& [partition, bounds] : bounds_) ends.offsets.emplace_hint(ends.offsets.end(), partition, bounds.end);
+  watermark_.on_seen(std::move(ends));
+  advance_watermark();
+}
+
+void JobMachine::advance_watermark() {
+  if (!settings_.sink.keeps_book || ledger_.must_publish()) return;
+  watermark_.advance(state().positions);
+  ledger_.note_watermark(watermark_.time());
 }
 
 void JobMachine::on(const Surveyed& surveyed) {
@@ -192,6 +218,7 @@ Result<> JobMachine::act_on(const Survey& survey) {
     for (const Range& range : pending) flush_->ends->emplace(range.partition, range.end);
   }
   advance_flush();
+  if (pending.empty()) note_ends();
   if (open_) {
     retry();
   } else if (pending.empty() && settings_.ends && is_sink_ready_) {
@@ -252,7 +279,10 @@ std::vector<Range> JobMachine::pending_ranges(const Survey& survey) const {
   for (const auto& [partition, bounds] : survey.bounds) {
     const auto [begin, leader_epoch] = positions_.at(partition);
     Offset end = bounds.end;
-    if (settings_.ends) end = settings_.ends->contains(partition) ? std::min(end, settings_.ends->at(partition)) : 0;
+    if (settings_.ends) {
+      const Offsets& ends = settings_.ends->offsets;
+      end = ends.contains(partition) ? std::min(end, ends.at(partition)) : 0;
+    }
     if (begin < end) pending.emplace_back(partition, begin, end, leader_epoch);
   }
   return pending;
@@ -268,6 +298,7 @@ void JobMachine::plan(std::vector<Range> pending) {
   if (!versions) return;
   pace_.on_planned(now_.steady);
   if (pending.empty()) return;
+  note_ends();
   const Plan plan = planner_.plan(std::move(pending), slots, offsets_max);
   const Assignment common{
       .planned_at_ms = now_.wall, .read_for_ms = plan.read_time, .job_totals = state().totals, .versions = *versions};
@@ -300,12 +331,15 @@ void JobMachine::advance() {
   if (ending_) report_obstacle();
   if (flush_ && flush_->epoch && ledger_.published_epoch() >= *flush_->epoch) flush_.reset();
   advance_ledger(ending_ && !open_);
+  if (settings_.sink.has_catalog && is_sink_ready_ && (!ending_ || waits_for_what_is_owed()))
+    announcer_.advance(ledger_, now_.steady, ending_.has_value(), effects_);
   if (wants_survey()) {
     is_surveying_ = true;
     is_survey_outdated_ = false;
+    survey_began_at_ = now_.wall;
     effects_.emplace_back(TakeSurvey{.must_be_new = open_.has_value()});
   }
-  if (ending_ && !open_ && ledger_.is_settled()) {
+  if (ending_ && !open_ && ledger_.is_settled() && !waits_for_what_is_owed()) {
     is_finished_ = true;
     sweep();
     effects_.emplace_back(Finish{*ending_});
@@ -325,6 +359,12 @@ void JobMachine::wind_down() {
 void JobMachine::advance_ledger(bool is_ending) {
   if (settings_.needs_versions) ledger_.note_version_ceiling(versions_.ceiling(now_.wall, is_ending));
   ledger_.advance(now_, is_ending, effects_);
+}
+
+bool JobMachine::waits_for_what_is_owed() const {
+  const bool is_failing = !announcer_.fault().empty() || !ledger_.conclude_fault().empty();
+  if (!is_sink_ready_ || (leave_at_ && (is_failing || now_.steady >= *leave_at_))) return false;
+  return ledger_.must_conclude() || (settings_.sink.has_catalog && !announcer_.is_done(ledger_));
 }
 
 bool JobMachine::can_plan() const {
@@ -353,6 +393,7 @@ void JobMachine::sweep() {
 
 void JobMachine::stop(const Error& error) {
   open_.reset();
+  leave_at_ = now_.steady;
   if (ending_ && !*ending_) return;
   ending_ = std::unexpected(error);
   ledger_.note_stop(error.message);

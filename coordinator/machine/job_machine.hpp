@@ -7,13 +7,14 @@
 #include <optional>
 #include <string>
 
-#include "coordinator/machine/ledger.hpp"
+#include "coordinator/machine/announcer.hpp"
 #include "coordinator/machine/membership.hpp"
 #include "coordinator/machine/open_epoch.hpp"
 #include "coordinator/machine/pace.hpp"
 #include "coordinator/machine/planner.hpp"
 #include "coordinator/machine/rate_meter.hpp"
 #include "coordinator/machine/version_windows.hpp"
+#include "coordinator/machine/watermark.hpp"
 
 namespace penstock::coordinator {
 
@@ -28,7 +29,8 @@ struct MachineSettings {
   /// Whether the sink orders writes by their timestamps. Then a partition is never split over slots.
   bool needs_versions = false;
   /// With `--until-end`, the offsets at which to stop.
-  std::optional<Offsets> ends;
+  std::optional<SeenEnds> ends;
+  SinkNeeds sink;
 };
 
 struct Progress {
@@ -74,6 +76,7 @@ class JobMachine {
 
   // In job_report.cpp.
   std::string obstacle() const;
+  std::string obstacle_to_data() const;
   void report_obstacle();
   std::string_view condition() const;
   std::map<Partition, std::set<PeerId>> readers() const;
@@ -87,7 +90,10 @@ class JobMachine {
   void on(const SinkPrepared& prepared);
   void on(const OutputsChecked& checked);
   void on(const Stored&);
+  void on(const Settled& settled) { ledger_.on_settled(settled.settlement, now_.steady); }
   void on(const Published& published);
+  void on(const Concluded& concluded) { ledger_.on_concluded(concluded.book, now_.steady); }
+  void on(const Announced& announced);
   void on_heartbeat(PeerId worker, const Heartbeat& heartbeat);
   void on_failure(PeerId worker, const Failure& failure);
   void fail_attempt(OpenEpoch::Work& work, std::string fault);
@@ -101,12 +107,15 @@ class JobMachine {
   Positions resting_positions() const;
   std::vector<Range> pending_ranges(const Survey& survey) const;
   void plan(std::vector<Range> pending);
+  void note_ends();
+  void advance_watermark();
   void retry();
   std::optional<VersionWindow> grant_versions();
 
   void advance();
   void wind_down();
   void advance_ledger(bool is_ending);
+  bool waits_for_what_is_owed() const;
   bool can_plan() const;
   bool can_retry() const;
   bool wants_survey() const;
@@ -126,6 +135,8 @@ class JobMachine {
   Positions positions_;
   std::optional<OpenEpoch> open_;
   Pace pace_;
+  Watermark watermark_;
+  Announcer announcer_;
   std::optional<Flush> flush_;
   /// The ledger's write that holds the last change of the controls.
   std::int64_t controls_write_ = 0;
@@ -140,6 +151,7 @@ class JobMachine {
   /// Something happened that the running survey may have missed.
   bool is_survey_outdated_ = false;
   SteadyTime survey_at_;
+  WallTime survey_began_at_;
   int survey_failures_ = 0;
   std::string survey_fault_;
 
@@ -153,6 +165,8 @@ class JobMachine {
 
   /// Set once the machine only finishes what it has.
   std::optional<Result<>> ending_;
+  /// From then on, what is owed is left to the next leader.
+  std::optional<SteadyTime> leave_at_;
   bool is_finished_ = false;
 
   /// Of the event that is being handled.

@@ -26,7 +26,14 @@ std::string_view state_of(const Membership::Member& member, const WorkerReport& 
 }  // namespace
 
 std::string JobMachine::obstacle() const {
-  if (!ledger_.publish_fault().empty()) return ledger_.publish_fault();
+  for (const std::string& fault : {obstacle_to_data(), announcer_.fault(), ledger_.conclude_fault()}) {
+    if (!fault.empty()) return fault;
+  }
+  return "";
+}
+
+std::string JobMachine::obstacle_to_data() const {
+  if (!ledger_.sink_fault().empty()) return ledger_.sink_fault();
   if (!survey_fault_.empty()) return survey_fault_;
   if (ending_ || is_paused()) return "";
   if (!sink_fault_.empty()) return sink_fault_;

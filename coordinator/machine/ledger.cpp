@@ -48,7 +48,12 @@ void move_past(const Epoch& epoch, Positions& positions) {
   }
 }
 
-Ledger::Ledger(JobState recovered, std::string leader_address) : state_(std::move(recovered)) {
+Ledger::Ledger(JobState recovered, std::string leader_address, SinkNeeds needs)
+    : state_(std::move(recovered)), keeps_book_(needs.keeps_book) {
+  if (!needs.keeps_book) state_.sink_book.clear();
+  if (!needs.has_catalog) state_.owed.clear();
+  // Only the sink can tell when it is due.
+  if (!state_.sink_book.empty()) book_due_at_ = WallTime::min();
   ++state_.term;
   state_.leader_address = std::move(leader_address);
   state_.waiting_for.clear();
@@ -58,7 +63,7 @@ Ledger::Ledger(JobState recovered, std::string leader_address) : state_(std::mov
 }
 
 bool Ledger::is_settled() const {
-  return !is_storing_ && !is_publishing_ && !has_changes_ &&
+  return !is_storing_ && !is_calling_sink_ && !has_changes_ &&
          (state_.has_lost_output || (!state_.unpublished && !queued_));
 }
 
@@ -98,6 +103,27 @@ void Ledger::note_stop(const std::string& reason) {
   has_changes_ = true;
 }
 
+void Ledger::note_announced(std::span<const std::string> names) {
+  for (const std::string& name : names) state_.owed.erase(name);
+  has_changes_ = has_changes_ || !names.empty();
+  awaits_catalog_ = false;
+}
+
+void Ledger::on_settled(Result<Settlement> settlement, SteadyTime now) {
+  is_calling_sink_ = false;
+  sink_retry_.note(settlement, now);
+  if (settlement) settlement_ = *std::move(settlement);
+}
+
+void Ledger::on_concluded(const Result<Book>& book, SteadyTime now) {
+  is_calling_sink_ = false;
+  conclude_retry_.note(book, now);
+  if (!book) return;
+  if (std::exchange(state_.sink_book, book->bytes) != book->bytes) has_changes_ = true;
+  book_due_at_ = book->due_at;
+  awaits_catalog_ = watermark_ >= book_due_at_ && !state_.owed.empty();
+}
+
 void Ledger::on_stored(Effects& effects) {
   is_storing_ = false;
   ++writes_done_;
@@ -106,39 +132,52 @@ void Ledger::on_stored(Effects& effects) {
 }
 
 Result<> Ledger::on_published(const Result<>& outcome, Now now, Effects& effects) {
-  INVARIANT(is_publishing_ && state_.unpublished);
-  is_publishing_ = false;
+  INVARIANT(is_calling_sink_ && state_.unpublished);
+  is_calling_sink_ = false;
   if (outcome) {
     effects.emplace_back(announce(*state_.unpublished, now.wall));
     mark_by_ = now.steady + mark_delay;
     visible_ = offsets_of(state_.positions);
-    publish_failures_ = 0;
-    publish_fault_.clear();
-  } else if (outcome.error().cure == Cure::retry) {
-    publish_at_ = now.steady + backoff(++publish_failures_);
-    publish_fault_ = outcome.error().message;
-  } else {
+  } else if (outcome.error().cure != Cure::retry) {
     state_.has_lost_output = has_changes_ = true;
     return outcome;
   }
+  sink_retry_.note(outcome, now.steady);
   return {};
 }
 
 void Ledger::advance(Now now, bool is_ending, Effects& effects) {
-  if (is_storing_ || is_publishing_) return;
-  if (has_stored_term() && !must_publish() && queued_) {
+  if (is_storing_ || is_calling_sink_) return;
+  const bool can_commit = has_stored_term() && !must_publish() && queued_;
+  const bool concludes = has_stored_term() && !must_publish() && must_conclude() && conclude_retry_.is_due(now.steady);
+  if (can_commit && (settlement_ || !keeps_book_)) {
     commit_queued(now.wall, effects);
-  } else if (has_changes_ || (mark_by_ && (is_ending || now.steady >= *mark_by_))) {
+  } else if (concludes && !state_.unpublished) {
+    call_sink(Conclude{.state = state_, .watermark = watermark_}, effects);
+  } else if (can_commit && !concludes && sink_retry_.is_due(now.steady)) {
+    call_sink(Settle{.state = state_, .epoch = *queued_}, effects);
+  } else if (has_changes_ || (mark_by_ && (is_ending || concludes || now.steady >= *mark_by_))) {
     if (mark_by_) state_.unpublished.reset();
     store(std::nullopt, effects);
-  } else if (must_publish() && !state_.has_lost_output && now.steady >= publish_at_) {
-    is_publishing_ = true;
-    effects.emplace_back(Publish{state_.unpublished->outputs()});
+  } else if (must_publish() && !state_.has_lost_output && sink_retry_.is_due(now.steady)) {
+    call_sink(Publish{state_.unpublished->outputs()}, effects);
   }
+}
+
+void Ledger::call_sink(Effect call, Effects& effects) {
+  is_calling_sink_ = true;
+  effects.push_back(std::move(call));
 }
 
 void Ledger::commit_queued(WallTime now, Effects& effects) {
   Epoch epoch = *std::exchange(queued_, std::nullopt);
+  if (std::optional<Settlement> settlement = std::exchange(settlement_, std::nullopt)) {
+    epoch = std::move(settlement->epoch);
+    state_.sink_book = std::move(settlement->book.bytes);
+    book_due_at_ = settlement->book.due_at;
+    awaits_catalog_ = false;
+    for (std::string& name : settlement->owed) state_.owed.try_emplace(std::move(name), state_.epoch + 1);
+  }
   epoch.number = ++state_.epoch;
   epoch.committed_at_ms = state_.committed_at_ms = now;
   move_past(epoch, state_.positions);

@@ -190,7 +190,7 @@ std::vector<bool> OpenEpoch::find_stranded() const {
   if (!is_cut_) return is_stranded;
   std::multimap<Offset, std::pair<const Range*, std::size_t>> by_begin;
   for (const Work& work : work_) {
-    for (const auto& [range, counts] : work.acknowledgement.ranges) {
+    for (const auto& [range, counts, earliest] : work.acknowledgement.ranges) {
       if (range.size() > 0) by_begin.insert({range.begin, {&range, work.index}});
     }
   }

@@ -24,6 +24,25 @@ struct CheckOutputs {
   std::vector<Output> outputs;
 };
 
+/// Have a sink that keeps a book enter the epoch that commits next. Answered by Settled.
+struct Settle {
+  JobState state;
+  Epoch epoch;
+};
+
+/// Have it finish what was waiting for the records up to `watermark`. Answered by Concluded.
+struct Conclude {
+  JobState state;
+  WallTime watermark;
+};
+
+/// Tell the sink's catalog of what is published. Answered by Announced.
+struct Announce {
+  std::vector<std::string> names;
+  /// Until one has succeeded in this term.
+  bool is_first = false;
+};
+
 /// Write to the commit log, in one transaction. Answered by Stored; after an error the machine is thrown away.
 struct StoreState {
   JobState state;
@@ -65,8 +84,8 @@ struct Finish {
   Result<> outcome;
 };
 
-using Effect = std::variant<Send, Disconnect, TakeSurvey, PrepareSink, CheckOutputs, StoreState, Publish, Sweep,
-                            CommitGroupOffsets, Note, Finish>;
+using Effect = std::variant<Send, Disconnect, TakeSurvey, PrepareSink, CheckOutputs, Settle, StoreState, Publish,
+                            Conclude, Announce, Sweep, CommitGroupOffsets, Note, Finish>;
 using Effects = std::vector<Effect>;
 
 struct Tick {};
@@ -100,6 +119,32 @@ struct OutputsChecked {
   Result<bool> are_present;
 };
 
+struct Book {
+  std::string bytes;
+  /// The watermark at which there is something to conclude.
+  WallTime due_at = WallTime::max();
+};
+
+struct Settlement {
+  /// With committables that may have changed.
+  Epoch epoch;
+  Book book;
+  /// To be announced once the epoch is published.
+  std::vector<std::string> owed;
+};
+
+struct Settled {
+  Result<Settlement> settlement;
+};
+
+struct Concluded {
+  Result<Book> book;
+};
+
+struct Announced {
+  Result<> outcome;
+};
+
 struct Stored {};
 
 struct Published {
@@ -107,9 +152,29 @@ struct Published {
 };
 
 using Event = std::variant<Tick, Drain, Commanded, Received, Disconnected, Surveyed, SinkPrepared, OutputsChecked,
-                           Stored, Published>;
+                           Settled, Stored, Published, Concluded, Announced>;
 
 /// Doubles from a fifth of a second to five seconds.
 inline Duration backoff(int failures) { return std::min<Duration>(5s, 100ms * (1 << std::min(failures, 6))); }
+
+/// When a call that has failed may be made again.
+class Retry {
+ public:
+  template <class T>
+  void note(const Result<T>& outcome, SteadyTime now) {
+    failures_ = outcome ? 0 : failures_ + 1;
+    fault_ = outcome ? "" : outcome.error().message;
+    if (!outcome) at_ = now + backoff(failures_);
+  }
+
+  bool is_due(SteadyTime now) const { return now >= at_; }
+  /// Empty unless the last call failed.
+  const std::string& fault() const { return fault_; }
+
+ private:
+  SteadyTime at_;
+  int failures_ = 0;
+  std::string fault_;
+};
 
 }  // namespace penstock::coordinator

@@ -8,7 +8,7 @@ namespace penstock::coordinator {
 Result<std::unique_ptr<Publisher>> make_publisher(const Job& job) {
   if (const auto* table = std::get_if<HBaseSinkSettings>(&job.sink)) return std::make_unique<HBasePublisher>(*table);
   std::unique_ptr<Store> store = TRY(open_store(std::get<FileSinkSettings>(job.sink).location));
-  return std::make_unique<FilePublisher>(job.name, std::move(store));
+  return std::make_unique<FilePublisher>(job, std::move(store));
 }
 
 Result<> refuse_loss(const std::vector<std::string>& lost) {

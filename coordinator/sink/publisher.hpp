@@ -9,6 +9,7 @@
 
 #include "common/base/utility.hpp"
 #include "common/job/job.hpp"
+#include "coordinator/machine/protocol.hpp"
 
 namespace penstock::coordinator {
 
@@ -16,6 +17,8 @@ class Publisher : public Pinned {
  public:
   /// Whether its attempts need a window of versions.
   virtual bool needs_versions() const { return false; }
+  /// Whether it remembers anything from epoch to epoch. Only then is it asked to settle and conclude.
+  virtual bool keeps_book() const { return false; }
   /// Fails for what waiting will not cure. Writes nothing.
   virtual Result<> check(const std::optional<JobState>& stored) = 0;
   /// Makes the sink fit to be written. Safe to repeat.
@@ -25,6 +28,12 @@ class Publisher : public Pinned {
 
   /// Describes each committable that this process finds neither staged nor published.
   virtual Result<std::vector<std::string>> find_lost(std::span<const Output> outputs) = 0;
+  /// Enters the epoch that will follow `state`, all of whose epochs are published. Readers see no change.
+  virtual Result<Settlement> settle(const JobState& /*state*/, Epoch epoch, WallTime /*now*/) {
+    return Settlement{.epoch = std::move(epoch)};
+  }
+  /// Finishes what has waited for the records up to `watermark`. Safe to repeat.
+  virtual Result<Book> conclude(const JobState& /*state*/, WallTime /*watermark*/) { return Book{}; }
   /// Durable, and safe to repeat. Describes each committable that is lost; the others are published.
   virtual Result<std::vector<std::string>> publish(std::span<const Output> outputs) = 0;
   /// Deletes what the instance's attempts below `below` left unpublished.

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp console/*.cpp)
 add_executable(penstock ${sources})
 target_compile_definitions(penstock PRIVATE PENSTOCK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(penstock PRIVATE coordinator worker http CLI11::CLI11 edit ftxui::component mimalloc)
+target_link_libraries(penstock PRIVATE coordinator worker hive http CLI11::CLI11 edit ftxui::component mimalloc)
 penstock_warnings(penstock)

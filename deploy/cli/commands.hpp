@@ -42,6 +42,7 @@ Result<> show_offsets(const Arguments& arguments);
 Result<> set_offsets(const Arguments& arguments);
 Result<> accept_gap(const Arguments& arguments);
 Result<> show_dead_letters(const Arguments& arguments);
+Result<> show_ddl(const Arguments& arguments);
 
 Result<> keygen(const Arguments& arguments);
 Result<> demo(const Arguments& arguments);

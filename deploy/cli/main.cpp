@@ -132,6 +132,7 @@ class CommandLine {
         ->type_name("");
     add(offsets, "accept-gap", "Skip what has expired or is lost, and record that", accept_gap).fallthrough();
     add_with_job("dead-letters", "Print the records that could not be written, one JSON line each", show_dead_letters);
+    add_with_job("ddl", "Print the CREATE EXTERNAL TABLE statement for a job's files", show_ddl);
   }
 
   std::string explain(const CLI::ParseError& error) {

@@ -19,6 +19,7 @@ from pathlib import Path
 import hdfs
 import latency
 import recovery
+import s3
 import tables
 from runners import PROGRAM, command
 from topics import CACHE, Topic, digest_of_files, filled_topic
@@ -29,6 +30,8 @@ RUNNERS = {
     "hbase": ["spark", "penstock", "penstock_thrift", "penstock_cluster"],
     "hdfs_parquet": ["spark", "penstock"],
     "hdfs_text": ["spark", "penstock"],
+    "s3_parquet": ["penstock_local", "penstock"],
+    "s3_text": ["penstock_local", "penstock"],
 }
 RECORDS = dict.fromkeys(RUNNERS, 10_000_000) | {"hbase": 4_000_000}
 REPORTS: dict[str, Callable[[int], object]] = {
@@ -80,15 +83,15 @@ def run_into_table(runner: str, topic: Topic, cores: int) -> Cost:
 def run(runner: str, workload: str, topic: Topic, cores: int) -> Cost:
     if workload == "hbase":
         return run_into_table(runner, topic, cores)
-    store = hdfs.start() if workload.startswith("hdfs_") else ""
-    workload = workload.removeprefix("hdfs_")
+    kind, _, workload = workload.rpartition("_")
+    store = None if runner == "penstock_local" else {"hdfs": hdfs, "s3": s3}.get(kind)
     with tempfile.TemporaryDirectory(dir=CACHE) as name:
         out = Path(name) / "out"
-        words = command(runner, workload, topic, out, cores, store)
+        words = command(runner, workload, topic, out, cores, store.start() if store else "")
         os.sync()
         cost = measure(words, out.parent)
         if store:
-            hdfs.move_to_local(out)
+            store.move_to_local(out)
         files = visible_files(out)
         cost.written_megabytes = sum(map(os.path.getsize, files)) / 2**20
         if digest_of_files(workload, files) != topic.digests[workload]:

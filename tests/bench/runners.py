@@ -87,7 +87,7 @@ def command(runner: str, workload: str, topic: Topic, out: Path, cores: int, sto
             return [sys.executable, str(PEERS / "clickhouse_job.py"), *common, str(topic.records)]
         case "arrow_rs":
             return [arrow_rs(), *common[1:], str(topic.partitions)]
-        case "penstock" | "penstock_thrift":
+        case "penstock" | "penstock_thrift" | "penstock_local":
             job = job_file(workload, topic.name, out, url=url)
             return [str(PROGRAM), "run", job, "--until-end", "--slots", str(cores)]
         case "penstock_cluster":

@@ -6,8 +6,11 @@ from contextlib import closing
 import pytest
 from broker import Broker
 from hbase import HBase
-from hdfs import Hdfs, HdfsJob
+from hdfs import Hdfs
+from metastore import Metastore
 from product import Job
+from remote import RemoteJob
+from s3 import S3
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -29,6 +32,10 @@ def pytest_sessionstart(session):
     hdfs = Hdfs(broker.data)
     session.config.add_cleanup(lambda: hdfs.services("reset"))
     os.environ["TEST_HDFS"] = str(hdfs.shift)
+    s3 = S3(broker.data)
+    session.config.add_cleanup(lambda: s3.services("reset"))
+    session.config.add_cleanup(lambda: Metastore(broker.data, s3.shift).services("reset"))
+    os.environ["TEST_S3"] = str(s3.shift)
 
 
 @pytest.fixture(scope="session")
@@ -76,10 +83,29 @@ def hdfs_pair(tmp_path):
         pair.services("reset")
 
 
-@pytest.fixture(params=["local", "hdfs"])
+@pytest.fixture(scope="session")
+def s3(kafka):
+    return S3(kafka.data, int(os.environ["TEST_S3"])).need()
+
+
+@pytest.fixture
+def own_s3(tmp_path):
+    s3 = S3(tmp_path / "services")
+    try:
+        yield s3.need()
+    finally:
+        s3.services("reset")
+
+
+@pytest.fixture(scope="session")
+def metastore(kafka):
+    return Metastore(kafka.data, int(os.environ["TEST_S3"])).need()
+
+
+@pytest.fixture(params=["local", "hdfs", "s3"])
 def store(request):
-    """What `new_job` needs to write there."""
-    return {"hdfs": request.getfixturevalue("hdfs")} if request.param == "hdfs" else {}
+    """For `new_job`."""
+    return None if request.param == "local" else request.getfixturevalue(request.param)
 
 
 @pytest.fixture(params=["hbase", "thrift"])
@@ -114,8 +140,8 @@ def table_job(new_job):
 def new_job(tmp_path):
     jobs = []
 
-    def make(topic, **settings):
-        jobs.append((HdfsJob if "hdfs" in settings else Job)(tmp_path, topic, **settings))
+    def make(topic, store=None, **tables):
+        jobs.append(RemoteJob(tmp_path, topic, store, **tables) if store else Job(tmp_path, topic, **tables))
         return jobs[-1]
 
     yield make

@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import duckdb
+import pyarrow.orc
 from broker import CHECKOUT, free_port, wait_for
 
 PROGRAM = os.environ.get("PENSTOCK", CHECKOUT / "build/bin/penstock")
@@ -24,8 +25,10 @@ def toml(value):
     return json.dumps(value, ensure_ascii=False)
 
 
-def query(sql, *parameters):
+def query(sql, *parameters, rows=None):
     with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as database:
+        if rows is not None:
+            database.register("rows", rows.__arrow_c_stream__())
         return database.execute(sql, list(parameters)).fetchall()
 
 
@@ -197,6 +200,20 @@ class Job:
         found = (Path(folder, name) for folder, _, names in os.walk(self.out) for name in names)
         return sorted(path for path in found if not any(part[0] in "._" for part in path.relative_to(self.out).parts))
 
+    def lines(self):
+        return [line for path in self.files() for line in path.read_text().split("\n")[:-1]]
+
+    def read(self, path):
+        """None if it does not exist."""
+        return (self.out / path).read_bytes() if (self.out / path).exists() else None
+
+    def write(self, path, content):
+        (self.out / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.out / path).write_bytes(content)
+
+    def marker(self, directory):
+        return json.loads(self.read(f"{directory}/_SUCCESS") or "null")
+
     def staged(self):
         return list(self.out.glob("_staging/*"))
 
@@ -208,6 +225,11 @@ class Job:
         if not self.files():
             return []
         source = f"read_parquet('{self.out}/**/*.parquet', hive_types_autocast = false, union_by_name = true)"
+        if self.tables["sink"]["format"] == "jsonl":
+            source = f"read_ndjson('{self.out}/**/*.jsonl*', hive_types_autocast = false)"
+        if self.tables["sink"]["format"] == "orc":
+            rows = pyarrow.concat_tables(pyarrow.orc.ORCFile(path).read() for path in self.files())
+            return query(f"SELECT {columns} FROM rows {rest}", rows=rows)
         return query(f"SELECT {columns} FROM {source} {rest}")
 
     def numbers(self):

@@ -8,10 +8,19 @@ from broker import wait_for
 from faults import torment
 from traffic import SETTINGS, Traffic
 
+APPENDING = {"format": "jsonl", "append_until": "300KB"}
+
+
+@pytest.fixture(params=["local", "hdfs", "s3", "local-appending", "hdfs-appending"])
+def job(request, kafka, new_job):
+    store, _, appends = request.param.partition("-")
+    job = new_job(kafka.topic(6), None if store == "local" else request.getfixturevalue(store), **SETTINGS)
+    return job.edit(sink=APPENDING if appends else {})
+
 
 @pytest.mark.parametrize("kills", [4, pytest.param(30, marks=pytest.mark.long)])
-def test_a_single_process_is_killed_again_and_again(kafka, new_job, store, kills):
-    rng, job = random.Random(kills), new_job(kafka.topic(4), **store, **SETTINGS)
+def test_a_single_process_is_killed_again_and_again(job, kills):
+    rng = random.Random(kills)
     with Traffic(job) as traffic:
         for _ in range(kills):
             process = job.start().wait_for_log("leading")
@@ -23,10 +32,9 @@ def test_a_single_process_is_killed_again_and_again(kafka, new_job, store, kills
 
 
 @pytest.mark.parametrize("faults", [25, pytest.param(200, marks=pytest.mark.long)])
-def test_any_process_of_a_cluster_is_killed_or_frozen(kafka, new_job, store, faults):
-    rng, job = random.Random(faults), new_job(kafka.topic(6), **store, **SETTINGS)
+def test_any_process_of_a_cluster_is_killed_or_frozen(job, faults):
     with Traffic(job) as traffic:
-        torment(job, rng, faults)
+        torment(job, random.Random(faults), faults)
     traffic.check_the_end()
 
 

@@ -2,25 +2,13 @@
 
 import contextlib
 import json
-import os
 import socket
-import subprocess
 import threading
 import time
-from pathlib import Path
 
 import pytest
 from broker import wait_for
-from product import PROGRAM
 from sockets import answering, serving
-
-
-def test_the_store_keeps_its_contract(hdfs):
-    command = [Path(PROGRAM).with_name("unit_tests"), "--gtest_filter=StoreContract.*"]
-    variables = os.environ | {"TEST_STORE": hdfs.url, "HADOOP_CONF_DIR": str(hdfs.folder)}
-    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=200)
-    assert done.returncode == 0, done.stdout
-    assert list(hdfs.walk("/tmp")), "it has run against HDFS"
 
 
 def test_hadoops_own_client_reads_the_lines_back(kafka, hdfs, new_job):
@@ -28,7 +16,7 @@ def test_hadoops_own_client_reads_the_lines_back(kafka, hdfs, new_job):
     topic = kafka.topic(2).send({"city": cities[n % 4], "line": f"line {n}"} for n in range(1000))
     job = new_job(
         topic,
-        hdfs=hdfs,
+        store=hdfs,
         source={"schema": "city STRING, line STRING"},
         sink={"format": "text", "partition_by": "city={city}"},
     )
@@ -39,14 +27,8 @@ def test_hadoops_own_client_reads_the_lines_back(kafka, hdfs, new_job):
     assert job.staged() == []
 
 
-def test_an_empty_topic_creates_nothing(kafka, hdfs, new_job):
-    job = new_job(kafka.topic(), hdfs=hdfs)
-    job.run()
-    assert hdfs.call(job.root, "GETFILESTATUS") is None
-
-
 def test_another_address_of_the_directory_is_the_same_sink(kafka, hdfs, new_job):
-    job = new_job(kafka.topic().send_numbers([0]), hdfs=hdfs)
+    job = new_job(kafka.topic().send_numbers([0]), store=hdfs)
     job.edit(sink={"path": f"hdfs://{job.root}/"}).run()
     job.topic.send_numbers([1])
     job.edit(sink={"path": hdfs.web.replace("http", "webhdfs") + job.root}).run(HADOOP_CONF_DIR="")
@@ -55,29 +37,13 @@ def test_another_address_of_the_directory_is_the_same_sink(kafka, hdfs, new_job)
 
 
 def test_it_acts_as_the_user_that_hadoop_would(kafka, hdfs, new_job):
-    job = new_job(kafka.topic().send_numbers([0]), hdfs=hdfs)
+    job = new_job(kafka.topic().send_numbers([0]), store=hdfs)
     assert "Permission denied: user=etl" in job.run(HADOOP_USER_NAME="etl", code=2)
     hdfs.call(job.root, "MKDIRS", "PUT")
     hdfs.call(job.root, "SETOWNER", "PUT", owner="etl")
     job.run(HADOOP_USER_NAME="etl")
     [(path, _)] = hdfs.walk(job.root)
     assert json.loads(hdfs.call(path, "GETFILESTATUS"))["FileStatus"]["owner"] == "etl"
-
-
-def test_a_lost_log_is_noticed_by_the_files(kafka, hdfs, new_job):
-    job = new_job(kafka.topic().send_numbers([0]), hdfs=hdfs, sink={"partition_by": "a=1/b=2"})
-    job.run()
-    assert "it has written '/warehouse/" in job.edit(state={"prefix": "lost-"}).run(code=3)
-
-
-def test_a_path_that_spark_keeps_a_log_in_is_refused(kafka, new_job, store):
-    job = new_job(kafka.topic().send_numbers([0]), **store)
-    if store:
-        job.hdfs.call(f"{job.root}/_spark_metadata", "MKDIRS", "PUT")
-    else:
-        (job.out / "_spark_metadata").mkdir(parents=True)
-    assert "rename that directory" in job.run(code=2)
-    assert job.files() == []
 
 
 @pytest.mark.parametrize(
@@ -89,8 +55,17 @@ def test_a_server_that_cannot_be_used_is_named(kafka, new_job, status, reason):
         assert reason in new_job(kafka.topic(), sink={"path": f"webhdfs://127.0.0.1:{port}/w"}).run(code=2)
 
 
+def test_appending_in_an_encryption_zone_is_refused(kafka, new_job):
+    body = '{"FileStatus": {"type": "DIRECTORY", "length": 0, "encBit": true}}'
+    with answering(
+        f"HTTP/1.1 200 OK\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n{body}".encode()
+    ) as port:
+        sink = {"path": f"webhdfs://127.0.0.1:{port}/w", "format": "jsonl", "append_until": "1MB"}
+        assert "encryption zone" in new_job(kafka.topic(), sink=sink).run(code=2)
+
+
 def test_a_worker_with_a_wrong_configuration_leaves_and_the_job_goes_on(kafka, hdfs, new_job):
-    job = new_job(kafka.topic().send_numbers([0]), hdfs=hdfs)
+    job = new_job(kafka.topic().send_numbers([0]), store=hdfs)
     job.coordinator()
     wrong = job.worker(HADOOP_CONF_DIR=str(job.folder))
     assert wrong.wait() == 2
@@ -129,7 +104,7 @@ class Cutter:
 
 def test_a_cut_upload_is_never_published(kafka, hdfs, new_job):
     job, cutter = (
-        new_job(kafka.topic().send_numbers(range(90_000)), hdfs=hdfs, sink={"format": "jsonl"}),
+        new_job(kafka.topic().send_numbers(range(90_000)), store=hdfs, sink={"format": "jsonl"}),
         Cutter(hdfs, cuts=2),
     )
     with serving(cutter) as cutter.port:
@@ -144,7 +119,7 @@ def test_a_cut_upload_is_never_published(kafka, hdfs, new_job):
 @pytest.mark.parametrize("outage", [None, pytest.param(60, marks=pytest.mark.long)])
 def test_a_job_outlives_a_name_node_failover_and_an_outage_over_tls(kafka, hdfs_pair, new_job, outage):
     topic = kafka.topic(2).send_numbers(range(100))
-    job = new_job(topic, hdfs=hdfs_pair)
+    job = new_job(topic, store=hdfs_pair)
     assert "certificate" in job.run(code=1)
     process = job.edit(sink={"hdfs": {"ca_file": str(hdfs_pair.folder / "server.pem")}}).start()
     job.wait_for_numbers(range(100))

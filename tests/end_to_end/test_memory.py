@@ -49,15 +49,21 @@ def test_records_that_are_mostly_key(kafka, new_job):
     check(new_job(topic), 40_000)
 
 
-def test_a_wide_sparse_schema_over_many_directories(kafka, new_job):
+@pytest.mark.parametrize("format", ["parquet", "orc"])
+def test_a_wide_sparse_schema_over_many_directories(kafka, new_job, format):
     topic = kafka.topic(4).send({"seq": i, "shard": i % 50, f"c{i % 400}": i} for i in range(100_000))
     schema = "seq BIGINT, shard INT, " + ", ".join(f"c{i} BIGINT" for i in range(400))
-    check(new_job(topic, source={"schema": schema}, sink={"partition_by": "shard={shard}"}), 100_000)
+    check(new_job(topic, source={"schema": schema}, sink={"partition_by": "shard={shard}", "format": format}), 100_000)
 
 
-def test_the_smallest_budget(kafka, new_job, store):
+@pytest.mark.parametrize(
+    ("store", "format"),
+    [("local", "parquet"), ("hdfs", "parquet"), ("s3", "parquet"), ("local", "orc")],
+    indirect=["store"],
+)
+def test_the_smallest_budget(kafka, new_job, store, format):
     topic = kafka.topic(4).send(records(300_000, 600, shards=20))
-    job = new_job(topic, **store, source=PADDED, sink={"partition_by": "shard={shard}"})
+    job = new_job(topic, store, source=PADDED, sink={"partition_by": "shard={shard}", "format": format})
     assert "give at least 96 MB" in job.run("--memory", "95MB", code=2)
     check(job, 300_000, ["--memory", "96MB"], 96)
 

@@ -45,6 +45,7 @@ class CoordinatorNode final : public Node, private coordinator::Host {
   Result<> store(const coordinator::StoreState& store) override;
   Result<bool> has_newer_writer() override { return kafka_.has_newer_writer(token_); }
   coordinator::Publisher& sink() override { return *publisher_; }
+  coordinator::Catalog& catalog() override { return *destination_.catalog(); }
 
   void run_next(Queue& lane);
 
@@ -55,7 +56,7 @@ class CoordinatorNode final : public Node, private coordinator::Host {
   std::unique_ptr<coordinator::Publisher> publisher_;
   std::optional<coordinator::Leadership> leadership_;
   std::int64_t token_ = 0;
-  std::array<Queue, 3> lanes_;
+  std::array<Queue, 4> lanes_;
 };
 
 }  // namespace penstock::simulation

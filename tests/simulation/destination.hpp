@@ -1,6 +1,7 @@
 // A simulated service, the two halves of the real sink that writes to it, and the promises about what it holds.
 #pragma once
 
+#include "coordinator/sink/catalog.hpp"
 #include "coordinator/sink/publisher.hpp"
 #include "tests/simulation/kafka.hpp"
 #include "worker/sink/sink.hpp"
@@ -21,6 +22,7 @@ class Destination : public Pinned {
   virtual const Job& job() const = 0;
   virtual std::unique_ptr<worker::Sink> make_sink(SlotContext& slot) = 0;
   virtual std::unique_ptr<coordinator::Publisher> make_publisher(const Process& process) = 0;
+  virtual coordinator::Catalog* catalog() { return nullptr; }
 
   /// The process's host has lost power.
   virtual void lose_unsynced(const Process& /*process*/) {}

@@ -45,8 +45,11 @@ class Cluster {
       PROMISE(step < 1200, "the job is still behind two minutes after the last fault");
       pass();
     }
-    // Late writes arrive, and frozen processes wake.
-    for (int step = 0; step < 250; ++step) pass();
+    // Late writes arrive, and frozen processes wake. One more epoch then sweeps up after them.
+    for (int step = 0; step < 330; ++step) {
+      if (step == 250) kafka_.produce();
+      pass();
+    }
     destination_->check(true);
     return world_.fingerprint();
   }

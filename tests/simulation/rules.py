@@ -17,6 +17,9 @@ type Edit = tuple[str, str, str]
 
 MACHINE, STORE = "coordinator/machine/", "common/store/directory_store.cpp"
 SWEEP, SINK = "coordinator/sink/file_publisher.cpp", "worker/sink/hbase/hbase_sink.cpp"
+LEDGER, OBJECTS = MACHINE + "ledger.cpp", "common/store/object_store.cpp"
+APPENDER, COMPLETER = "coordinator/sink/appender.cpp", "coordinator/sink/completer.cpp"
+EXTEND_AT_ANY_LENGTH = (STORE, "length_of(file.extends)) == file.extends_bytes;", "length_of(file.extends)) != -1;")
 IGNORE_THE_FENCE = [
     (
         "coordinator/leadership/leadership.cpp",
@@ -27,15 +30,15 @@ IGNORE_THE_FENCE = [
 RULES: dict[str, list[Edit]] = {
     "files: a fenced coordinator cannot write the log": IGNORE_THE_FENCE,
     "files: recovery publishes before it cleans up": [
-        (MACHINE + "ledger.cpp", "must_publish() ? state_.unpublished : queued_", "queued_")
+        (LEDGER, "must_publish() ? state_.unpublished : queued_", "queued_")
     ],
     "files: clean-up takes older terms only": [
         (SWEEP, "stem->attempt < below", "(stem->attempt < below || stem->attempt.term > below.term)")
     ],
     # Like a copy that is under way, the staged bytes outlast both the first publication and the sweep.
     "files: publishing succeeds only once": [
-        (STORE, "if (TRY(files_->rename(from, to))) return false;", ""),
-        (STORE, "TRY(remove_staged(linked));", ""),
+        (STORE, "is_linked = !TRY(files_->rename(from, to));", "is_linked = true;"),
+        (STORE, "TRY(remove_staged(still_staged));", ""),
         (SWEEP, "stem->attempt < below", "stem->attempt < below && false"),
     ],
     "files: an attempt id holds its term": [
@@ -45,13 +48,55 @@ RULES: dict[str, list[Edit]] = {
             "to_string(AttemptId{1, attempt.serial}), number",
         )
     ],
-    "files: an epoch commits after the one before is published": [
-        (MACHINE + "ledger.cpp", "!must_publish() && queued_", "queued_")
-    ],
+    "files: an epoch commits after the one before is published": [(LEDGER, "!must_publish() && queued_", "queued_")],
     "files: already published is judged by length": [
-        (STORE, "length_of(root_ / file.path)) == file.bytes", "length_of(root_ / file.path)).has_value()")
+        (STORE, "length_of(file.path)) >= file.bytes", "length_of(file.path)).has_value()")
     ],
     "files: a staged name is never created twice": [("worker/sink/files/open_files.cpp", "++next_.number;", "")],
+    # The lengths that are checked before and after the commit would each catch it too, so they go as well.
+    "append: never to a file that an unpublished epoch extends": [
+        (LEDGER, "can_commit && !concludes &&", "has_stored_term() && queued_ && !settlement_ && !concludes &&"),
+        (
+            APPENDER,
+            "if (TRY(store_.length_of(known[i]->path)) != known[i]->bytes) known[i]->path.clear();",
+            "known[i]->bytes = TRY(store_.length_of(known[i]->path)).value_or(0);",
+        ),
+        EXTEND_AT_ANY_LENGTH,
+    ],
+    "append: never to a file that has changed since the commit": [EXTEND_AT_ANY_LENGTH],
+    "append: rows go to a file of their own only once their copy is set aside": [
+        (STORE, "if (TRY(files_->length_of(unused))) return", "if (!is_whole || TRY(files_->length_of(unused))) return")
+    ],
+    "append: already appended is judged by length": [
+        (
+            STORE,
+            "if (TRY(is_published(file))) return Place::both;",
+            "if (TRY(length_of(file.extends))) return Place::both;",
+        )
+    ],
+    "append: the files of one epoch are joined in order": [
+        (STORE, "i : chains[chain])", "i : chains[chain] | std::views::reverse)"),
+        EXTEND_AT_ANY_LENGTH,
+    ],
+    "s3: an upload is completed only after its commit": [
+        (
+            OBJECTS,
+            "    return uploaded;",
+            "    for (const StagedFile& file : files) TRY(complete(file));\n    return uploaded;",
+        )
+    ],
+    "s3: clean-up spares the uploads of a committed epoch": [
+        (OBJECTS, "std::string(name_of(key)), .path", '"_SUCCESS", .path')
+    ],
+    "s3: already published is judged by length": [
+        (OBJECTS, "TRY(length_of(file.path)) == file.bytes;", "TRY(length_of(file.path)).has_value();")
+    ],
+    "s3: no upload is left open": [(OBJECTS, "if (key.starts_with(root_))", "if (key.empty())")],
+    "announce: only what is published": [(MACHINE + "announcer.cpp", "epoch <= ledger.published_epoch()", "epoch > 0")],
+    "announce: a marker follows its partitions": [(COMPLETER, " && entries_below(state.owed, directory).empty()", "")],
+    "announce: an older marker never replaces a newer one": [
+        (COMPLETER, "if (earlier && earlier->rows > book.open.at(directory).rows) continue;", "")
+    ],
     "hbase: a fenced coordinator cannot write the log": IGNORE_THE_FENCE,
     "hbase: a new term starts above the stored ceiling": [
         (MACHINE + "job_machine.cpp", "versions_(state().version_ceiling_ms)", "versions_(WallTime{})")
@@ -113,7 +158,7 @@ def objection(sink: str, edits: list[Edit]) -> str:
     finally:
         for name, _, _ in edits:
             shutil.copyfile(CHECKOUT / name, COPY / name)
-    first = "0" if sink == "files" else "1"
+    first = "1" if sink == "hbase" else "0"
     done = subprocess.run([COPY / "build/bin/simulation", first, str(SEEDS), "2"], capture_output=True, text=True)
     return " ".join(done.stderr.splitlines()[:1]) if done.returncode else ""
 

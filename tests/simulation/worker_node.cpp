@@ -99,6 +99,8 @@ Result<std::optional<Acknowledgement>> WorkerNode::advance(Slot& slot, Attempt& 
     return std::nullopt;
   }
   Acknowledgement acknowledgement{.attempt = assignment.attempt, .ranges = attempt.read, .busy_ms = world_.up_to(1s)};
+  for (std::size_t i = 0; i < attempt.read.size(); ++i)
+    acknowledgement.ranges[i].earliest_ms = slot.sink->earliest_time(i);
   acknowledgement.outputs = TRY(slot.sink->flush());
   acknowledgement.next_version_ms = slot.sink->next_version();
   return acknowledgement;
@@ -107,7 +109,7 @@ Result<std::optional<Acknowledgement>> WorkerNode::advance(Slot& slot, Attempt& 
 Result<> WorkerNode::write_some(Slot& slot, Attempt& attempt) {
   kafka::Records records;
   for (std::uint32_t i = 0; i < attempt.read.size(); ++i) {
-    auto& [range, counts] = attempt.read[i];
+    auto& [range, counts, earliest] = attempt.read[i];
     for (auto count = world_.below(5); count > 0 && range.end < attempt.assignment.ranges[i].end; --count) {
       records.add({.offset = range.end, .value = kafka_.value(range.partition.index, range.end)}, i);
       counts.records = counts.rows = ++range.end - range.begin;

@@ -60,7 +60,7 @@ TEST_F(Files, EveryRowReachesItsDirectoryOnceAndInOrderUnderTightLimits) {
     const Job job = job_of(seed % 2 == 0 ? "parquet" : "jsonl");
     FileSink sink(std::get<FileSinkSettings>(job.sink), {.job = job.name, .instance = "0123456789ab"},
                   value_of(open_store(LocalLocation{folder.path})), tight);
-    sink.begin({.attempt = {1, seed}}, control);
+    sink.begin({.attempt = {1, seed}, .ranges = {{}}}, control);
     const auto sent = write_rows(job, sink, seed);
     std::map<std::string, std::vector<std::int64_t>> found;
     const std::vector<Output> outputs = value_of(sink.flush());
@@ -80,11 +80,11 @@ TEST_F(Files, AnAbandonedAttemptLeavesNothing) {
   const Job job = job_of("parquet");
   FileSink sink(std::get<FileSinkSettings>(job.sink), {.job = job.name, .instance = "0123456789ab"},
                 value_of(open_store(LocalLocation{folder.path})), tight);
-  sink.begin({}, control);
+  sink.begin({.ranges = {{}}}, control);
   write_rows(job, sink, 1);
-  EXPECT_FALSE(value_of(store->staged_names()).empty());
+  EXPECT_FALSE(value_of(store->list_staged()).empty());
   sink.abandon();
-  EXPECT_TRUE(value_of(store->staged_names()).empty());
+  EXPECT_TRUE(value_of(store->list_staged()).empty());
 }
 
 }  // namespace

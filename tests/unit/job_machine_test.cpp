@@ -191,7 +191,7 @@ TEST_F(Term1, ADrainCommitsThePrefixesAndEndsOnceTheyAreMarkedPublished) {
 }
 
 TEST_F(Term1, UntilEndIgnoresWhatCameLater) {
-  settings.ends = {{{"t", 0}, plenty / 2}, {{"t", 1}, plenty / 2}};
+  settings.ends = SeenEnds{.offsets = {{{"t", 0}, plenty / 2}, {{"t", 1}, plenty / 2}}};
   start_two_assignments();
   acknowledge(1, first);
   acknowledge(2, second);

@@ -52,6 +52,13 @@ TEST(JobFile, PlacesEachMistake) {
   EXPECT_HOLDS(sink_mistake("format = 'parqet'"), "did you mean 'parquet'");
   EXPECT_HOLDS(sink_mistake("format = 'text'"), "one STRING column");
   EXPECT_HOLDS(sink_mistake("format = 'jsonl'\ncompression = 'snappy'"), "snappy is for Parquet");
+  EXPECT_HOLDS(sink_mistake("append_until = '1MB'"), "cannot grow");
+  EXPECT_HOLDS(sink_mistake("format = 'csv'\nseparator = '\\t'"), "in double quotes");
+  EXPECT_HOLDS(sink_mistake("format = 'orc'\ntimestamps = 'int96'"), "for Parquet");
+  EXPECT_HOLDS(sink_mistake("grace = '1m'"), "needs a date");
+  EXPECT_HOLDS(sink_mistake("s3 = { region = 'x' }"), "for a path on S3");
+  EXPECT_HOLDS(sink_mistake("metastore = { uri = 'host:9083', table = 't' }"), "thrift://HOST");
+  EXPECT_HOLDS(sink_mistake("metastore = { uri = 'thrift://host', table = 'a.b.c' }"), "DATABASE.TABLE");
   EXPECT_HOLDS(sink_mistake("timezone = 'Mars/Olympus'"), "expected a time zone");
   EXPECT_HOLDS(sink_mistake("[transform]\nselect = ['upper(city)']"), "a column's name");
   EXPECT_HOLDS(sink_mistake("[transform]\nselect = ['*', 'ID']"), "twice");

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "common/actor/channel.hpp"
+#include "common/model/directory_book.hpp"
 #include "common/model/staged_file.hpp"
 #include "tests/unit/support.hpp"
 
@@ -69,14 +70,17 @@ TEST(Wire, KeepsEveryField) {
            Welcome{3, {"path", "text"}, "digest", "cluster", identity}, Refusal{"reason"},
            Heartbeat{4, true, {{{5, 6}, 7, "region"}}}, Heartbeat{},
            Assignment{{8, 9}, 10, {range}, WallTime{11ms}, 12ms, Counts{.filtered = 1}, {WallTime{2ms}, WallTime{3ms}}},
-           Acknowledgement{.next_version_ms = WallTime{1ms}}, Cut{{13, 14}}, acknowledgement,
-           Failure{{15, 16}, {Cure::person, "message"}}}) {
+           Acknowledgement{.ranges = {{.earliest_ms = WallTime{2ms}}}, .next_version_ms = WallTime{1ms}}, Cut{{13, 14}},
+           acknowledgement, Failure{{15, 16}, {Cure::person, "message"}}}) {
     expect_round_trip(message);
   }
   expect_round_trip(state);
   expect_round_trip(JobState{.version_ceiling_ms = WallTime{1ms}, .controls = {true, -1}, .leader_address = "a:1"});
   expect_round_trip(HistoryEntry{"instance", epoch, {jump}});
-  expect_round_trip(StagedFile{"staged", "path", 1, 2});
+  expect_round_trip(JobState{.sink_book = "\xff", .owed = {{"d=1/", 1}}});
+  expect_round_trip(StagedFile{"staged", "path", 1, 2, "upload", WallTime{3ms}, "tail", 4});
+  expect_round_trip(DirectoryBook{
+      {{"d=1/", {WallTime{1ms}, 2, 3}}}, {{4, {state.positions}}}, {{"d=1/", {"d=1/f", 5, 6, 7}}}, "digest"});
 }
 
 TEST(Wire, ReadsAStateStoredInFormat1) {

@@ -62,6 +62,11 @@ std::shared_ptr<arrow::DataType> to_arrow(const Type& type) {
 
 std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema) { return arrow::schema(fields_of(schema)); }
 
+bool has_instants(const arrow::Array& array) {
+  const auto* type = dynamic_cast<const arrow::TimestampType*>(array.type().get());
+  return type != nullptr && !type->timezone().empty();
+}
+
 Result<std::shared_ptr<arrow::RecordBatch>> take_rows(const std::shared_ptr<arrow::RecordBatch>& rows,
                                                       std::span<const std::int32_t> indices) {
   const arrow::Int32Array array(std::ssize(indices), arrow::Buffer::Wrap(indices.data(), std::ssize(indices)));

@@ -30,6 +30,9 @@ arrow::MemoryPool* memory_pool();
 std::shared_ptr<arrow::DataType> to_arrow(const Type& type);
 std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema);
 
+/// Whether it is a TIMESTAMP, and not a TIMESTAMP_NTZ or anything else.
+bool has_instants(const arrow::Array& array);
+
 /// Copies the rows at `indices`, in that order.
 Result<std::shared_ptr<arrow::RecordBatch>> take_rows(const std::shared_ptr<arrow::RecordBatch>& rows,
                                                       std::span<const std::int32_t> indices);

@@ -9,6 +9,7 @@
 #include "common/base/iso_time.hpp"
 #include "common/base/json_text.hpp"
 #include "common/base/text.hpp"
+#include "worker/batch/arrow.hpp"
 
 namespace penstock::worker {
 namespace {
@@ -53,18 +54,6 @@ void print_date(std::int32_t days, Bytes& out) {
   print_digits(out, "", static_cast<int>(date.year()), 4);
   print_digits(out, "-", static_cast<unsigned>(date.month()), 2);
   print_digits(out, "-", static_cast<unsigned>(date.day()), 2);
-}
-
-void print_time(std::int64_t microseconds, Bytes& out) {
-  const std::chrono::microseconds since_epoch{microseconds};
-  const auto days = std::chrono::floor<std::chrono::days>(since_epoch);
-  const std::chrono::hh_mm_ss time{since_epoch - days};
-  const std::int64_t fraction = time.subseconds().count();
-  print_date(static_cast<std::int32_t>(days.count()), out);
-  print_digits(out, "T", time.hours().count(), 2);
-  print_digits(out, ":", time.minutes().count(), 2);
-  print_digits(out, ":", time.seconds().count(), 2);
-  fraction % 1000 == 0 ? print_digits(out, ".", fraction / 1000, 3) : print_digits(out, ".", fraction, 6);
 }
 
 Printer decimal_printer(const ArrayPtr& array) {
@@ -166,6 +155,18 @@ Printer json_value_printer(const ArrayPtr& array) {
 
 }  // namespace
 
+void print_time(std::int64_t microseconds, std::string_view before_hour, Bytes& out) {
+  const std::chrono::microseconds since_epoch{microseconds};
+  const auto days = std::chrono::floor<std::chrono::days>(since_epoch);
+  const std::chrono::hh_mm_ss time{since_epoch - days};
+  const std::int64_t fraction = time.subseconds().count();
+  print_date(static_cast<std::int32_t>(days.count()), out);
+  print_digits(out, before_hour, time.hours().count(), 2);
+  print_digits(out, ":", time.minutes().count(), 2);
+  print_digits(out, ":", time.seconds().count(), 2);
+  fraction % 1000 == 0 ? print_digits(out, ".", fraction / 1000, 3) : print_digits(out, ".", fraction, 6);
+}
+
 Printer plain_printer(const ArrayPtr& array) {
   switch (array->type_id()) {
     case Type::BOOL:
@@ -188,10 +189,9 @@ Printer plain_printer(const ArrayPtr& array) {
     case Type::DATE32:
       return printer_of<arrow::Date32Array>(array, print_date);
     case Type::TIMESTAMP: {
-      const std::string_view zone =
-          static_cast<const arrow::TimestampType&>(*array->type()).timezone().empty() ? "" : "Z";
+      const std::string_view zone = has_instants(*array) ? "Z" : "";
       return printer_of<arrow::TimestampArray>(array, [zone](std::int64_t microseconds, Bytes& out) {
-        print_time(microseconds, out);
+        print_time(microseconds, "T", out);
         out.append(zone);
       });
     }
@@ -201,11 +201,12 @@ Printer plain_printer(const ArrayPtr& array) {
   }
 }
 
-Printer json_printer(const ArrayPtr& array) {
-  Printer value = json_value_printer(array);
+Printer json_printer(const ArrayPtr& array) { return or_null(array, json_value_printer(array), "null"); }
+
+Printer or_null(const ArrayPtr& array, Printer value, std::string_view null) {
   if (array->null_count() == 0) return value;
-  return [array, value = std::move(value)](std::int64_t row, Bytes& out) {
-    array->IsNull(row) ? out.append("null") : value(row, out);
+  return [array, value = std::move(value), null](std::int64_t row, Bytes& out) {
+    array->IsNull(row) ? out.append(null) : value(row, out);
   };
 }
 

@@ -3,6 +3,8 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
+#include "worker/batch/arrow.hpp"
+
 namespace penstock::worker {
 
 using namespace std::chrono;
@@ -59,7 +61,7 @@ seconds PlaceholderValues::span_of(microseconds local) const {
 void PlaceholderValues::find_spans(std::optional<Zone>& zone) {
   const arrow::ArrayData& data = *array_->data();
   const bool is_date = array_->type_id() == arrow::Type::DATE32;
-  const bool is_instant = !is_date && !static_cast<const arrow::TimestampType&>(*data.type).timezone().empty();
+  const bool is_instant = has_instants(*array_);
   spans_.resize(data.length, seconds::min());
   seconds current{};
   for (std::int64_t row = 0; row < data.length; ++row) {

@@ -26,6 +26,8 @@ class Sink : public Pinned {
   /// A row that the sink cannot hold goes to `rejects`.
   virtual Result<> write(const Batch& batch, Rejects& rejects) = 0;
   virtual Appetite appetite() const = 0;
+  /// Of the rows from one of the assignment's ranges, as `CountedRange` has it.
+  virtual WallTime earliest_time(std::size_t /*range*/) const { return {}; }
   /// Makes all that was written durable, and ends the attempt.
   virtual Result<std::vector<Output>> flush() = 0;
   /// After `flush`: where the unused part of the attempt's window of versions begins.

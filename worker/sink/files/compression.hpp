@@ -14,8 +14,8 @@ namespace penstock::worker {
 struct Codec {
   arrow::Compression::type type;
   int level;
-  /// Between a Parquet file's stem and `.parquet`, as Spark names them.
-  std::string_view parquet_infix;
+  /// Between a file's stem and `.parquet` or `.orc`, as Spark names them.
+  std::string_view infix;
   std::string_view line_suffix;
 };
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "common/base/units.hpp"
 #include "common/base/utility.hpp"
 #include "common/job/job.hpp"
 
@@ -27,16 +28,23 @@ class Encoder : public Pinned {
 
 class Encoding : public Pinned {
  public:
+  using Rows = std::shared_ptr<arrow::RecordBatch>;
   using OnUnfit = std::function<void(std::int64_t row, std::string_view reason)>;
 
   virtual std::string suffix() const = 0;
-  /// Sees every batch before it is written, and reports the rows that the format cannot hold.
-  virtual void inspect(const arrow::RecordBatch& rows, const OnUnfit& on_unfit) = 0;
+  /// A file with less would be written in pieces too small to read well.
+  virtual std::size_t memory_per_file() const { return 4_MB; }
+  /// Sees every batch first, and reports the rows that the format cannot hold. Returns all rows, as its encoders take
+  /// them, in memory that is lent until the next call.
+  virtual Rows prepare(Rows rows, const OnUnfit& on_unfit) = 0;
   virtual Result<std::unique_ptr<Encoder>> open(std::shared_ptr<arrow::io::OutputStream> stream) = 0;
 };
 
 /// Files take rows up to about `file_bytes`.
-std::unique_ptr<Encoding> make_parquet_encoding(Compression compression, std::int64_t file_bytes);
-std::unique_ptr<Encoding> make_line_encoding(FileFormat format, Compression compression, std::int64_t file_bytes);
+std::unique_ptr<Encoding> make_parquet_encoding(const FileSinkSettings& settings, std::int64_t file_bytes);
+std::unique_ptr<Encoding> make_line_encoding(const FileSinkSettings& settings, std::int64_t file_bytes);
+/// `memory_bytes` is for all open files.
+std::unique_ptr<Encoding> make_orc_encoding(const FileSinkSettings& settings, std::int64_t file_bytes,
+                                            std::size_t memory_bytes);
 
 }  // namespace penstock::worker

@@ -16,12 +16,18 @@ constexpr std::size_t worthwhile_bytes = 8_MB;
 /// Its path, and the copies of its committable on their way into the log. Most exist only once the files are closed.
 constexpr std::size_t memory_per_directory = 2_KB;
 
+std::unique_ptr<Encoding> make_encoding(const FileSinkSettings& settings, const FileLimits& limits) {
+  if (is_lines(settings.format)) return make_line_encoding(settings, limits.file_bytes);
+  if (settings.format == FileFormat::orc)
+    return make_orc_encoding(settings, limits.file_bytes, limits.open_files_bytes);
+  return make_parquet_encoding(settings, limits.file_bytes);
+}
+
 }  // namespace
 
 FileLimits FileLimits::within(std::size_t memory_bytes) {
   return {.open_files_bytes = memory_bytes * 5 / 10,
           .spill_bytes = memory_bytes * 3 / 10,
-          .upload_bytes = memory_bytes * 2 / 10,
           .directories = std::clamp<std::size_t>(memory_bytes / memory_per_directory, 6000, 50'000)};
 }
 
@@ -30,14 +36,12 @@ FileSink::FileSink(const FileSinkSettings& settings, FileStem stem, std::unique_
       stored_columns_(settings.stored_columns),
       limits_(limits),
       store_(std::move(store)),
-      encoding_(settings.format == FileFormat::parquet
-                    ? make_parquet_encoding(settings.compression, limits.file_bytes)
-                    : make_line_encoding(settings.format, settings.compression, limits.file_bytes)),
-      router_(settings.layout, settings.zone) {}
+      encoding_(make_encoding(settings, limits)),
+      router_(settings) {}
 
 void FileSink::begin(const Assignment& assignment, AttemptControl& /*control*/) {
   stem_.attempt = assignment.attempt;
-  router_.begin(assignment.planned_at_ms);
+  router_.begin(assignment);
   files_.emplace(*store_, *encoding_, router_, stem_, limits_.open_files_bytes);
   spill_.emplace(store_->scratch_directory(), limits_.spill_bytes);
   is_spilled_.clear();
@@ -47,8 +51,8 @@ void FileSink::begin(const Assignment& assignment, AttemptControl& /*control*/) 
 Result<> FileSink::write(const Batch& batch, Rejects& rejects) {
   if (batch.rows->num_rows() == 0) return {};
   const std::span<DirectoryId> routes = router_.route(batch, rejects);
-  const auto rows = TRY(checked(batch.rows->SelectColumns(stored_columns_)));
-  encoding_->inspect(*rows, [&](std::int64_t row, std::string_view reason) {
+  const auto stored = TRY(checked(batch.rows->SelectColumns(stored_columns_)));
+  const auto rows = encoding_->prepare(stored, [&](std::int64_t row, std::string_view reason) {
     if (std::exchange(routes[row], no_directory) != no_directory)
       rejects.emplace_back(batch.origins[row], std::string(reason));
   });

@@ -17,7 +17,6 @@ struct FileLimits {
 
   std::size_t open_files_bytes = 0;
   std::size_t spill_bytes = 0;
-  std::size_t upload_bytes = 0;
   std::size_t directories = 0;
   std::int64_t file_bytes = 128_MB;
 };
@@ -30,6 +29,7 @@ class FileSink final : public Sink {
   void begin(const Assignment& assignment, AttemptControl& control) override;
   Result<> write(const Batch& batch, Rejects& rejects) override;
   Appetite appetite() const override;
+  WallTime earliest_time(std::size_t range) const override { return router_.times().earliest(range); }
   Result<std::vector<Output>> flush() override;
   void abandon() override;
 

@@ -1,4 +1,4 @@
-// The formats with one row a line: `jsonl` and `text`.
+// The formats with one row a line.
 #include <arrow/array.h>
 #include <arrow/io/compressed.h>
 #include <arrow/record_batch.h>
@@ -7,7 +7,7 @@
 #include "worker/batch/arrow.hpp"
 #include "worker/batch/printer.hpp"
 #include "worker/sink/files/compression.hpp"
-#include "worker/sink/files/encoding.hpp"
+#include "worker/sink/files/delimited_lines.hpp"
 
 namespace penstock::worker {
 namespace {
@@ -15,9 +15,6 @@ namespace {
 /// Small enough to stay in the processor's cache between our copy and the kernel's.
 constexpr std::size_t chunk_bytes = 256_KB;
 constexpr std::size_t compressor_bytes = 1500_KB;
-
-/// Hadoop's readers end a line at either.
-bool has_line_break(std::string_view text) { return text.contains('\n') || text.contains('\r'); }
 
 std::string_view without_final_break(std::string_view line) {
   if (line.ends_with('\n')) line.remove_suffix(1);
@@ -27,6 +24,17 @@ std::string_view without_final_break(std::string_view line) {
 
 const arrow::BinaryArray& text_of(const arrow::RecordBatch& rows) {
   return static_cast<const arrow::BinaryArray&>(*rows.column(0));
+}
+
+void check_text(const arrow::BinaryArray& text, const Encoding::OnUnfit& on_unfit) {
+  if (text.null_count() == 0 && !has_line_break(std::string_view(*text.value_data()))) return;
+  for (std::int64_t row = 0; row < text.length(); ++row) {
+    if (text.IsNull(row)) {
+      on_unfit(row, "the value is null, which a text file cannot tell from an empty line");
+    } else if (has_line_break(without_final_break(text.GetView(row)))) {
+      on_unfit(row, "the value holds a line break, so it would read back as two rows");
+    }
+  }
 }
 
 class LineEncoder final : public Encoder {
@@ -84,24 +92,19 @@ class LineEncoder final : public Encoder {
 
 class LineEncoding final : public Encoding {
  public:
-  LineEncoding(FileFormat format, Compression compression, std::int64_t file_bytes)
-      : format_(format), codec_(codec_of(compression)), file_bytes_(file_bytes) {}
-
-  std::string suffix() const override {
-    return std::format("{}{}", format_ == FileFormat::text ? ".txt" : ".jsonl", codec_.line_suffix);
+  LineEncoding(const FileSinkSettings& settings, std::int64_t file_bytes)
+      : format_(settings.format), codec_(codec_of(settings.compression)), file_bytes_(file_bytes) {
+    if (format_ == FileFormat::csv || format_ == FileFormat::hive) delimited_.emplace(settings);
   }
 
-  void inspect(const arrow::RecordBatch& rows, const OnUnfit& on_unfit) override {
-    if (format_ != FileFormat::text) return;
-    const arrow::BinaryArray& text = text_of(rows);
-    if (text.null_count() == 0 && !has_line_break(std::string_view(*text.value_data()))) return;
-    for (std::int64_t row = 0; row < text.length(); ++row) {
-      if (text.IsNull(row)) {
-        on_unfit(row, "the value is null, which a text file cannot tell from an empty line");
-      } else if (has_line_break(without_final_break(text.GetView(row)))) {
-        on_unfit(row, "the value holds a line break, so it would read back as two rows");
-      }
-    }
+  std::string suffix() const override {
+    const std::string_view kind = format_ == FileFormat::jsonl ? "jsonl" : format_ == FileFormat::csv ? "csv" : "txt";
+    return std::format(".{}{}", kind, codec_.line_suffix);
+  }
+
+  Rows prepare(Rows rows, const OnUnfit& on_unfit) override {
+    if (format_ == FileFormat::text) check_text(text_of(*rows), on_unfit);
+    return delimited_ ? delimited_->print(*rows, on_unfit) : rows;
   }
 
   Result<std::unique_ptr<Encoder>> open(std::shared_ptr<arrow::io::OutputStream> file) override {
@@ -116,14 +119,15 @@ class LineEncoding final : public Encoding {
   FileFormat format_;
   Codec codec_;
   std::int64_t file_bytes_;
+  std::optional<DelimitedLines> delimited_;
   /// Shared by all open files, and empty between two writes.
   Bytes chunk_;
 };
 
 }  // namespace
 
-std::unique_ptr<Encoding> make_line_encoding(FileFormat format, Compression compression, std::int64_t file_bytes) {
-  return std::make_unique<LineEncoding>(format, compression, file_bytes);
+std::unique_ptr<Encoding> make_line_encoding(const FileSinkSettings& settings, std::int64_t file_bytes) {
+  return std::make_unique<LineEncoding>(settings, file_bytes);
 }
 
 }  // namespace penstock::worker

@@ -10,8 +10,6 @@
 namespace penstock::worker {
 namespace {
 
-/// A file with less than this would have row groups too small to read well.
-constexpr std::size_t memory_per_file = 4_MB;
 constexpr std::size_t open_files_max = 16;
 /// A file is closed early only from this size on, since its directory may then need another.
 constexpr std::size_t closable_bytes = 4_MB;
@@ -26,7 +24,7 @@ void OpenFiles::abort_open_files() {
 }
 
 Result<bool> OpenFiles::make_room() {
-  const std::size_t count_max = std::clamp<std::size_t>(memory_bytes_ / memory_per_file, 2, open_files_max);
+  const std::size_t count_max = std::clamp<std::size_t>(memory_bytes_ / encoding_.memory_per_file(), 2, open_files_max);
   if (open_.size() < count_max && memory_in_use() < memory_bytes_) return true;
   for (const auto& [directory, file] : open_) {
     if (!is_idle(file) || file.stream->size() + file.encoder->memory_bytes() < closable_bytes) continue;
@@ -41,7 +39,7 @@ Result<> OpenFiles::write(DirectoryId directory, std::shared_ptr<arrow::RecordBa
   while (true) {
     File& file = *TRY(open(directory));
     const std::int64_t taken = TRY(file.encoder->write(*rows));
-    file.staged.rows += taken;
+    staged_[file.index].rows += taken;
     file.used_at = batches_;
     if (taken == rows->num_rows()) return {};
     TRY(close(directory));
@@ -51,10 +49,12 @@ Result<> OpenFiles::write(DirectoryId directory, std::shared_ptr<arrow::RecordBa
 
 Result<OpenFiles::File*> OpenFiles::open(DirectoryId directory) {
   if (const auto found = open_.find(directory); found != open_.end()) return &found->second;
-  File file{.staged = {.staged_name = next_.staged_name(),
-                       .path = router_.path(directory) + next_.text() + encoding_.suffix()}};
+  File file{.index = staged_.size()};
+  staged_.push_back({.staged_name = next_.staged_name(),
+                     .path = router_[directory].path + next_.text() + encoding_.suffix(),
+                     .span_end_ms = router_[directory].span_end});
   ++next_.number;
-  file.stream = std::make_shared<UploadStream>(TRY(store_.create(file.staged.staged_name)));
+  file.stream = std::make_shared<UploadStream>(TRY(store_.create(staged_.back())));
   file.encoder = TRY(encoding_.open(file.stream));
   return &open_.emplace(directory, std::move(file)).first->second;
 }
@@ -81,8 +81,7 @@ Result<> OpenFiles::close(DirectoryId directory) {
   if (found == open_.end()) return {};
   File& file = found->second;
   TRY(file.encoder->finish());
-  file.staged.bytes = file.stream->size();
-  closed_.push_back(std::move(file.staged));
+  staged_[file.index].bytes = file.stream->size();
   open_.erase(found);
   return {};
 }
@@ -94,17 +93,15 @@ Result<> OpenFiles::close_all() {
 
 Result<std::vector<StagedFile>> OpenFiles::finish() {
   TRY(close_all());
-  TRY(store_.sync());
-  return std::move(closed_);
+  TRY(store_.sync(staged_));
+  return std::move(staged_);
 }
 
 void OpenFiles::abandon() {
   abort_open_files();
   // The leader's sweep takes whatever is left, so no fault matters here.
-  std::ignore = store_.sync();
-  std::vector<std::string> names;
-  while (next_.number-- > 0) names.push_back(next_.staged_name());
-  std::ignore = store_.remove_staged(names);
+  std::ignore = store_.sync(staged_);
+  std::ignore = store_.remove_staged(staged_);
 }
 
 }  // namespace penstock::worker

@@ -37,7 +37,8 @@ class OpenFiles : public Pinned {
 
  private:
   struct File {
-    StagedFile staged;
+    /// In `staged_`.
+    std::size_t index = 0;
     std::shared_ptr<UploadStream> stream;
     std::unique_ptr<Encoder> encoder;
     std::int64_t used_at = 0;
@@ -55,7 +56,8 @@ class OpenFiles : public Pinned {
   FileStem next_;
   std::size_t memory_bytes_;
   std::map<DirectoryId, File> open_;
-  std::vector<StagedFile> closed_;
+  /// Every file that was begun.
+  std::vector<StagedFile> staged_;
   std::int64_t batches_ = 0;
 };
 

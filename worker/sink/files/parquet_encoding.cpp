@@ -32,9 +32,11 @@ class ParquetEncoder final : public Encoder {
   ParquetEncoder(std::shared_ptr<arrow::io::OutputStream> file, std::int64_t file_bytes, std::int64_t columns)
       : file_(std::move(file)), file_bytes_(file_bytes), columns_(columns) {}
 
-  Result<> open(const arrow::Schema& schema, const parquet::WriterProperties& tuned) {
+  Result<> open(const arrow::Schema& schema, const parquet::WriterProperties& tuned, bool has_int96) {
     const auto properties = parquet::WriterProperties::Builder(tuned).memory_pool(&pool_)->build();
-    writer_ = TRY(checked(parquet::arrow::FileWriter::Open(schema, &pool_, file_, properties)));
+    parquet::ArrowWriterProperties::Builder types;
+    if (has_int96) types.enable_deprecated_int96_timestamps();
+    writer_ = TRY(checked(parquet::arrow::FileWriter::Open(schema, &pool_, file_, properties, types.build())));
     return {};
   }
 
@@ -76,27 +78,29 @@ class ParquetEncoder final : public Encoder {
 
 class ParquetEncoding final : public Encoding {
  public:
-  ParquetEncoding(Compression compression, std::int64_t file_bytes)
-      : compression_(compression), file_bytes_(file_bytes) {}
+  ParquetEncoding(const FileSinkSettings& settings, std::int64_t file_bytes)
+      : compression_(settings.compression), has_int96_(settings.has_int96_timestamps), file_bytes_(file_bytes) {}
 
-  std::string suffix() const override { return std::format("{}.parquet", codec_of(compression_).parquet_infix); }
+  std::string suffix() const override { return std::format("{}.parquet", codec_of(compression_).infix); }
 
-  void inspect(const arrow::RecordBatch& rows, const OnUnfit& /*on_unfit*/) override {
-    if (++batches_since_sample_ < batches_per_sample && rows.num_rows() < 2 * sample_rows_) return;
-    schema_ = rows.schema();
-    properties_ = tune_parquet(rows, compression_);
-    sample_rows_ = rows.num_rows();
+  Rows prepare(Rows rows, const OnUnfit& /*on_unfit*/) override {
+    if (++batches_since_sample_ < batches_per_sample && rows->num_rows() < 2 * sample_rows_) return rows;
+    schema_ = rows->schema();
+    properties_ = tune_parquet(*rows, compression_);
+    sample_rows_ = rows->num_rows();
     batches_since_sample_ = 0;
+    return rows;
   }
 
   Result<std::unique_ptr<Encoder>> open(std::shared_ptr<arrow::io::OutputStream> stream) override {
     auto encoder = std::make_unique<ParquetEncoder>(std::move(stream), file_bytes_, leaf_count(schema_->fields()));
-    TRY(encoder->open(*schema_, *TRY(properties_)));
+    TRY(encoder->open(*schema_, *TRY(properties_), has_int96_));
     return encoder;
   }
 
  private:
   Compression compression_;
+  bool has_int96_;
   std::int64_t file_bytes_;
   std::shared_ptr<arrow::Schema> schema_;
   Result<std::shared_ptr<parquet::WriterProperties>> properties_;
@@ -106,8 +110,8 @@ class ParquetEncoding final : public Encoding {
 
 }  // namespace
 
-std::unique_ptr<Encoding> make_parquet_encoding(Compression compression, std::int64_t file_bytes) {
-  return std::make_unique<ParquetEncoding>(compression, file_bytes);
+std::unique_ptr<Encoding> make_parquet_encoding(const FileSinkSettings& settings, std::int64_t file_bytes) {
+  return std::make_unique<ParquetEncoding>(settings, file_bytes);
 }
 
 }  // namespace penstock::worker

@@ -5,39 +5,26 @@
 #include <algorithm>
 
 #include "common/base/log.hpp"
+#include "common/model/partition_path.hpp"
 
 namespace penstock::worker {
 namespace {
 
-constexpr std::string_view null_value = "__HIVE_DEFAULT_PARTITION__";
-/// Of a name in a file system, and of a path with room left for the sink's own and the file's.
+/// Of a name in a file system.
 constexpr std::size_t segment_bytes_max = 255;
-constexpr std::size_t path_bytes_max = 2048;
 constexpr std::size_t remembered_values_max = 50'000;
 
 }  // namespace
 
-std::string escape_partition_value(std::string_view value) {
-  if (value.empty()) return std::string(null_value);
-  std::string escaped;
-  for (const unsigned char byte : value) {
-    if (byte < 0x20 || byte == 0x7f || std::string_view(R"("#%'*/:=?\{[]^)").contains(static_cast<char>(byte))) {
-      escaped += std::format("%{:02X}", byte);
-    } else {
-      escaped += static_cast<char>(byte);
-    }
-  }
-  return escaped;
-}
-
-void Router::begin(WallTime now) {
-  const bool has_warned = has_warned_;
-  *this = Router(std::move(layout_), zone_);
-  has_warned_ = has_warned;
-  now_ = now;
+void Router::begin(const Assignment& assignment) {
+  now_ = assignment.planned_at_ms;
+  times_.begin(assignment);
+  directories_ = decltype(directories_)();
+  by_path_ = by_values_ = TextMap<DirectoryId>();
 }
 
 std::span<DirectoryId> Router::route(const Batch& batch, Rejects& rejects) {
+  times_.note(batch);
   std::vector<PlaceholderValues> values;
   for (const PartitionKey& key : layout_) {
     for (const Placeholder& placeholder : key.value.placeholders)
@@ -60,13 +47,13 @@ Result<DirectoryId> Router::find(std::span<const PlaceholderValues> values, std:
   key_.clear();
   for (const PlaceholderValues& each : values) each.append_key(row, key_);
   if (const auto known = by_values_.find(key_.view()); known != by_values_.end()) return known->second;
-  const auto [entry, is_new] = by_path_.try_emplace(TRY(path_of(values, row)), paths_.size());
-  if (is_new) paths_.push_back(entry->first);
-  if (is_new && entry->first.contains(null_value) && !std::exchange(has_warned_, true)) {
+  const auto [entry, is_new] = by_path_.try_emplace(TRY(path_of(values, row)), directories_.size());
+  if (is_new) directories_.push_back({.path = entry->first, .span_end = times_.span_end(row)});
+  if (is_new && entry->first.contains(default_partition) && !std::exchange(has_warned_, true)) {
     log::warning("rows go to {}, since a column in partition_by is null, empty or absent in them", entry->first);
   }
   // Many values may mean one directory, as with {ts:%H}, so the limit on directories does not bound these.
-  if (by_values_.size() >= remembered_values_max || key_.size() > path_bytes_max) by_values_.clear();
+  if (by_values_.size() >= remembered_values_max || key_.size() > path_bytes_max_) by_values_.clear();
   by_values_.emplace(key_.view(), entry->second);
   return entry->second;
 }
@@ -86,9 +73,11 @@ Result<std::string> Router::path_of(std::span<const PlaceholderValues> values, s
     if (!is_utf8(value)) return fail(Cure::fix_input, "the value of the partition key '{}' is not UTF-8", key.name);
     const std::string segment = key.name + '=' + escape_partition_value(value.substr(0, segment_bytes_max));
     path += segment + '/';
-    if (segment.size() > segment_bytes_max || path.size() > path_bytes_max) {
-      return fail(Cure::fix_input, "the value of the partition key '{}' is too long for a directory's name of {} bytes",
-                  key.name, segment_bytes_max);
+    if (segment.size() > segment_bytes_max || path.size() > path_bytes_max_) {
+      return fail(
+          Cure::fix_input,
+          "the value of the partition key '{}' is too long for a directory's name of {} bytes, or for {} in all",
+          key.name, segment_bytes_max, path_bytes_max_);
     }
   }
   return path;

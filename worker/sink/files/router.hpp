@@ -10,6 +10,7 @@
 #include "common/base/text.hpp"
 #include "common/job/job.hpp"
 #include "worker/batch/batch.hpp"
+#include "worker/sink/files/event_times.hpp"
 #include "worker/sink/placeholder_values.hpp"
 
 namespace penstock::worker {
@@ -17,22 +18,29 @@ namespace penstock::worker {
 using DirectoryId = std::int32_t;
 constexpr DirectoryId no_directory = -1;
 
-/// Hive's escaping, which is not that of URLs.
-std::string escape_partition_value(std::string_view value);
+struct Directory {
+  /// Relative to the sink's path. It ends in a slash, or is empty.
+  std::string path;
+  WallTime span_end;
+};
 
 class Router {
  public:
-  Router(Layout layout, std::optional<Zone> zone) : layout_(std::move(layout)), zone_(zone) {}
+  explicit Router(const FileSinkSettings& settings)
+      : layout_(settings.layout),
+        zone_(settings.zone),
+        path_bytes_max_(settings.directory_bytes_max),
+        times_(settings) {}
 
-  /// Forgets all directories. `now` is the value of `_now`.
-  void begin(WallTime now);
+  /// Forgets all directories.
+  void begin(const Assignment& assignment);
 
   /// One id a row. A row whose directory cannot exist gets `no_directory`, and goes to `rejects`.
   std::span<DirectoryId> route(const Batch& batch, Rejects& rejects);
 
-  std::size_t size() const { return paths_.size(); }
-  /// Relative to the sink's path. It ends in a slash, or is empty.
-  const std::string& path(DirectoryId directory) const { return paths_[directory]; }
+  std::size_t size() const { return directories_.size(); }
+  const Directory& operator[](DirectoryId directory) const { return directories_[directory]; }
+  const EventTimes& times() const { return times_; }
 
  private:
   Result<DirectoryId> find(std::span<const PlaceholderValues> values, std::int64_t row);
@@ -40,9 +48,11 @@ class Router {
 
   Layout layout_;
   std::optional<Zone> zone_;
+  std::size_t path_bytes_max_;
+  EventTimes times_;
   WallTime now_;
   bool has_warned_ = false;
-  std::vector<std::string> paths_;
+  std::vector<Directory> directories_;
   TextMap<DirectoryId> by_path_;
   /// By the placeholders' raw values, which are cheaper to get than the path.
   TextMap<DirectoryId> by_values_;

@@ -5,7 +5,6 @@
 #include <arrow/ipc/api.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
-#include <fcntl.h>
 
 #include <algorithm>
 #include <numeric>
@@ -30,16 +29,6 @@ std::vector<std::int32_t> sorted_order(std::span<const DirectoryId> directories)
   std::vector<std::int32_t> order(directories.size());
   for (std::int32_t row = 0; row < std::ssize(directories); ++row) order[starts[directories[row]]++] = row;
   return order;
-}
-
-/// It has no name, so it cannot outlive the process.
-Result<Descriptor> open_scratch_file(const std::filesystem::path& directory) {
-  if (auto file = open_file(directory, O_RDWR | O_TMPFILE, 0600)) return file;
-  // NFS has no nameless files.
-  const std::filesystem::path path = directory / (".spill-" + random_hex(16));
-  Descriptor file = TRY(open_file(path, O_RDWR | O_CREAT | O_EXCL, 0600));
-  ::unlink(path.c_str());
-  return file;
 }
 
 }  // namespace

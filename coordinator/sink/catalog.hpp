@@ -1,0 +1,23 @@
+// Where readers look a sink's output up: for files, the Hive metastore. Calls block. One thread's own.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "common/base/utility.hpp"
+#include "common/job/job.hpp"
+
+namespace penstock::coordinator {
+
+class Catalog : public Pinned {
+ public:
+  /// Fails if writing would do harm. Writes nothing.
+  virtual Result<> check(bool is_new_job) = 0;
+  /// Safe to repeat. With `is_first`, it also makes the table fit the job, or fails for one that cannot.
+  virtual Result<> announce(std::span<const std::string> names, bool is_first) = 0;
+};
+
+/// Null if the job has none.
+Result<std::unique_ptr<Catalog>> make_catalog(const Job& job);
+
+}  // namespace penstock::coordinator
