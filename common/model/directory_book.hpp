@@ -13,6 +13,7 @@ struct OpenDirectory {
   WallTime span_end_ms;
   std::int64_t rows = 0;
   std::int64_t first_epoch = 0;
+  bool lacks_marked_rows = false;
 
   bool operator==(const OpenDirectory&) const = default;
 };

@@ -119,9 +119,10 @@ void Ledger::on_concluded(const Result<Book>& book, SteadyTime now) {
   is_calling_sink_ = false;
   conclude_retry_.note(book, now);
   if (!book) return;
-  if (std::exchange(state_.sink_book, book->bytes) != book->bytes) has_changes_ = true;
+  const bool has_changed = std::exchange(state_.sink_book, book->bytes) != book->bytes;
+  has_changes_ = has_changes_ || has_changed;
   book_due_at_ = book->due_at;
-  awaits_catalog_ = watermark_ >= book_due_at_ && !state_.owed.empty();
+  awaits_catalog_ = !has_changed && watermark_ >= book_due_at_ && !state_.owed.empty();
 }
 
 void Ledger::on_stored(Effects& effects) {
@@ -152,7 +153,7 @@ void Ledger::advance(Now now, bool is_ending, Effects& effects) {
   const bool concludes = has_stored_term() && !must_publish() && must_conclude() && conclude_retry_.is_due(now.steady);
   if (can_commit && (settlement_ || !keeps_book_)) {
     commit_queued(now.wall, effects);
-  } else if (concludes && !state_.unpublished) {
+  } else if (concludes && !state_.unpublished && !has_changes_) {
     call_sink(Conclude{.state = state_, .watermark = watermark_}, effects);
   } else if (can_commit && !concludes && sink_retry_.is_due(now.steady)) {
     call_sink(Settle{.state = state_, .epoch = *queued_}, effects);

@@ -4,7 +4,7 @@
 // only after the one before it is published. One call is under way at most, to the log or to the sink.
 //
 // A sink that keeps a book settles each epoch just before its commit, when all earlier ones are published. It concludes
-// only when they are marked so too, since readers may then take their files away.
+// only from a state that is stored with them marked so, since readers may then take their files away.
 #pragma once
 
 #include <optional>

@@ -53,20 +53,19 @@ Result<std::vector<bool>> Completer::count(DirectoryBook& book, const JobState& 
   for (const StagedFile& file : files) {
     if (!directory_of(file).empty() && file.span_end_ms < now + clock_slack) past.insert(directory_of(file));
   }
-  std::map<std::string, std::int64_t> marked_rows;
-  const Texts texts = TRY(read_markers(std::vector(past.begin(), past.end())));
-  for (const auto& [directory, text] : std::views::zip(past, texts)) {
-    if (const auto marker = Marker::parse(text, state.identity.instance)) marked_rows[directory] = marker->rows;
-  }
+  // Only a look, since a marker that cannot be read must not hold the data back.
+  const std::vector<std::string> marked =
+      TRY(those_that({past.begin(), past.end()}, [this](const std::string& directory) -> Result<bool> {
+        return TRY(store_.length_of(directory + std::string(marker_name))).has_value();
+      }));
 
   std::vector<bool> is_late;
   for (const StagedFile& file : files) {
     const std::string directory = directory_of(file);
-    is_late.push_back(marked_rows.contains(directory));
+    is_late.push_back(std::ranges::binary_search(marked, directory));
     if (directory.empty()) continue;
-    const OpenDirectory opened{.span_end_ms = file.span_end_ms,
-                               .rows = is_late.back() ? marked_rows[directory] : 0,
-                               .first_epoch = state.epoch + 1};
+    const OpenDirectory opened{
+        .span_end_ms = file.span_end_ms, .first_epoch = state.epoch + 1, .lacks_marked_rows = is_late.back()};
     const auto [open, is_new] = book.open.try_emplace(directory, opened);
     if (is_new) book.starts.try_emplace(opened.first_epoch, state.positions);
     open->second.rows += file.rows;
@@ -82,7 +81,13 @@ Result<> Completer::complete(DirectoryBook& book, const JobState& state, WallTim
     if (open.span_end_ms + grace_ <= watermark && entries_below(state.owed, directory).empty())
       due.push_back(directory);
   }
-  due = TRY(forget_removed(book, std::move(due)));
+  due = TRY(forget_removed(book, due));
+  std::vector<std::string> reopened;
+  std::erase_if(due, [&](const std::string& directory) {
+    if (book.open.at(directory).lacks_marked_rows) reopened.push_back(directory);
+    return book.open.at(directory).lacks_marked_rows;
+  });
+  TRY(add_marked_rows(reopened, book, state.identity.instance));
   std::vector<StagedFile> staged;
   if (const Result<> written = write_markers(due, book, state, staged); !written) {
     // The next sweep takes whatever is left.
@@ -96,6 +101,18 @@ Result<> Completer::complete(DirectoryBook& book, const JobState& state, WallTim
     book.tails.erase(tails.begin(), tails.end());
   }
   keep_bounded(book);
+  return {};
+}
+
+// Their new markers wait until this is stored. Otherwise a repeat would add the late rows twice.
+Result<> Completer::add_marked_rows(std::span<const std::string> directories, DirectoryBook& book,
+                                    std::string_view instance) {
+  const Texts texts = TRY(read_markers(directories));
+  for (const auto& [directory, text] : std::views::zip(directories, texts)) {
+    OpenDirectory& open = book.open.at(directory);
+    open.rows += Marker::parse(text, instance).value_or(Marker{}).rows;
+    open.lacks_marked_rows = false;
+  }
   return {};
 }
 
@@ -156,17 +173,24 @@ Result<> Completer::forget_removed(DirectoryBook& book) {
 }
 
 // Returns the others.
-Result<std::vector<std::string>> Completer::forget_removed(DirectoryBook& book, std::vector<std::string> directories) {
-  std::vector<char> exists(directories.size());
-  TRY(store_.for_each(exists.size(), [&](std::size_t i) -> Result<> {
-    exists[i] = static_cast<char>(TRY(store_.has_directory(directories[i])));
+Result<std::vector<std::string>> Completer::forget_removed(DirectoryBook& book,
+                                                           const std::vector<std::string>& directories) {
+  std::vector<std::string> present = TRY(those_that(directories, std::bind_front(&Store::has_directory, &store_)));
+  for (const std::string& directory : directories) {
+    if (!std::ranges::binary_search(present, directory)) book.open.erase(directory);
+  }
+  return present;
+}
+
+Result<std::vector<std::string>> Completer::those_that(const std::vector<std::string>& directories,
+                                                       const std::function<Result<bool>(const std::string&)>& test) {
+  std::vector<std::string> passed(directories.size());
+  TRY(store_.for_each(passed.size(), [&](std::size_t i) -> Result<> {
+    if (TRY(test(directories[i]))) passed[i] = directories[i];
     return {};
   }));
-  for (const auto& [directory, is_there] : std::views::zip(directories, exists)) {
-    if (is_there == 0) book.open.erase(directory);
-  }
-  std::erase_if(directories, [&](const std::string& directory) { return !book.open.contains(directory); });
-  return directories;
+  std::erase(passed, "");
+  return passed;
 }
 
 WallTime Completer::next_deadline(const DirectoryBook& book) const {

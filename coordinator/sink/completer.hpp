@@ -23,7 +23,7 @@ class Completer {
   /// For the epoch that follows `state`. Returns, for each file, whether its directory is complete already.
   Result<std::vector<bool>> count(DirectoryBook& book, const JobState& state, std::span<const StagedFile> files,
                                   WallTime now);
-  /// All of the state's epochs must be published.
+  /// All of the state's epochs must be published, and the book stored. What stays due needs another call.
   Result<> complete(DirectoryBook& book, const JobState& state, WallTime watermark);
 
   Result<> forget_removed(DirectoryBook& book);
@@ -32,7 +32,10 @@ class Completer {
  private:
   using Texts = std::vector<std::optional<std::string>>;
 
-  Result<std::vector<std::string>> forget_removed(DirectoryBook& book, std::vector<std::string> directories);
+  Result<std::vector<std::string>> forget_removed(DirectoryBook& book, const std::vector<std::string>& directories);
+  Result<std::vector<std::string>> those_that(const std::vector<std::string>& directories,
+                                              const std::function<Result<bool>(const std::string&)>& test);
+  Result<> add_marked_rows(std::span<const std::string> directories, DirectoryBook& book, std::string_view instance);
   Result<Texts> read_markers(std::span<const std::string> directories);
   Result<> write_markers(std::span<const std::string> directories, const DirectoryBook& book, const JobState& state,
                          std::vector<StagedFile>& staged);

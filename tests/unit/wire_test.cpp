@@ -80,7 +80,7 @@ TEST(Wire, KeepsEveryField) {
   expect_round_trip(JobState{.sink_book = "\xff", .owed = {{"d=1/", 1}}});
   expect_round_trip(StagedFile{"staged", "path", 1, 2, "upload", WallTime{3ms}, "tail", 4});
   expect_round_trip(DirectoryBook{
-      {{"d=1/", {WallTime{1ms}, 2, 3}}}, {{4, {state.positions}}}, {{"d=1/", {"d=1/f", 5, 6, 7}}}, "digest"});
+      {{"d=1/", {WallTime{1ms}, 2, 3, true}}}, {{4, {state.positions}}}, {{"d=1/", {"d=1/f", 5, 6, 7}}}, "digest"});
 }
 
 TEST(Wire, ReadsAStateStoredInFormat1) {
