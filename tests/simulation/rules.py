@@ -40,6 +40,7 @@ RULES: dict[str, list[Edit]] = {
         (STORE, "is_linked = !TRY(files_->rename(from, to));", "is_linked = true;"),
         (STORE, "TRY(remove_staged(still_staged));", ""),
         (SWEEP, "stem->attempt < below", "stem->attempt < below && false"),
+        ("tests/simulation/files.cpp", "PROMISE(storage_->staged().empty(),", "PROMISE(true,"),
     ],
     "files: an attempt id holds its term": [
         (
@@ -94,9 +95,6 @@ RULES: dict[str, list[Edit]] = {
     "s3: no upload is left open": [(OBJECTS, "if (key.starts_with(root_))", "if (key.empty())")],
     "announce: only what is published": [(MACHINE + "announcer.cpp", "epoch <= ledger.published_epoch()", "epoch > 0")],
     "announce: a marker follows its partitions": [(COMPLETER, " && entries_below(state.owed, directory).empty()", "")],
-    "announce: an older marker never replaces a newer one": [
-        (COMPLETER, "if (earlier && earlier->rows > book.open.at(directory).rows) continue;", "")
-    ],
     "hbase: a fenced coordinator cannot write the log": IGNORE_THE_FENCE,
     "hbase: a new term starts above the stored ceiling": [
         (MACHINE + "job_machine.cpp", "versions_(state().version_ceiling_ms)", "versions_(WallTime{})")
@@ -137,7 +135,8 @@ RULES: dict[str, list[Edit]] = {
 def copy_sources() -> None:
     for folder in FOLDERS:
         shutil.rmtree(COPY / folder, ignore_errors=True)
-        shutil.copytree(CHECKOUT / folder, COPY / folder)
+        # With new times, or the build would keep the object of the last run's last edit.
+        shutil.copytree(CHECKOUT / folder, COPY / folder, copy_function=shutil.copy)
     shutil.copy2(CHECKOUT / "CMakeLists.txt", COPY)
     options = ["--toolchain", "cmake/toolchain.cmake", "-DCMAKE_BUILD_TYPE=Release", "--log-level=WARNING"]
     subprocess.run(["cmake", "--fresh", "-B", "build", "-G", "Ninja", *options], cwd=COPY, check=True)

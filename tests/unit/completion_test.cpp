@@ -2,7 +2,9 @@
 #include <random>
 
 #include "common/model/partition_path.hpp"
+#include "common/wire/wire.hpp"
 #include "coordinator/machine/watermark.hpp"
+#include "coordinator/sink/file_publisher.hpp"
 #include "tests/unit/term.hpp"
 
 namespace penstock::coordinator {
@@ -65,6 +67,55 @@ TEST(Watermark, ALaggingPartitionHoldsItAndAnIdleOneDoesNot) {
   EXPECT_EQ(publish(40, 99h), 10h);
   watermark.on_seen({.offsets = {{idle, 1}, {lagging, 100}}, .at = WallTime(11h)});
   EXPECT_EQ(publish(100, 99h), 10h);
+}
+
+class Markers : public testing::Test {
+ protected:
+  /// Commits and publishes an epoch with one file.
+  void add_rows(std::int64_t rows) {
+    const FileStem stem{.job = job.name, .instance = state.identity.instance, .attempt = {1, state.epoch + 1}};
+    StagedFile file{.staged_name = stem.staged_name(),
+                    .path = "d=1/" + stem.text(),
+                    .bytes = 1,
+                    .rows = rows,
+                    .span_end_ms = WallTime(1h)};
+    const auto upload = value_of(store->create(file));
+    ASSERT_TRUE(upload->write("x"));
+    upload->seal();
+    const Epoch epoch{.acknowledgements = {{.outputs = {{.committables = {wire::encode(file)}}}}}};
+    state.sink_book = value_of(publisher.settle(state, epoch, now)).book.bytes;
+    ++state.epoch;
+    ASSERT_EQ(publisher.publish(epoch.outputs()), Names{});
+  }
+
+  std::pair<std::int64_t, std::int64_t> counted() {
+    const Marker marker = Marker::parse(value_of(store->read("d=1/_SUCCESS")), state.identity.instance).value();
+    return {marker.rows, marker.late_rows};
+  }
+
+  TemporaryFolder folder;
+  Job job = json_job("ts TIMESTAMP", "", "partition_by = 'd={ts:%F}'\ntimezone = 'UTC'");
+  std::unique_ptr<Store> store = value_of(open_store(LocalLocation{folder.path}));
+  FilePublisher publisher{job, value_of(open_store(LocalLocation{folder.path}))};
+  JobState state{.identity = {.instance = "0123456789ab"}, .term = 1};
+  WallTime now{24h};
+};
+
+TEST_F(Markers, NeitherARepeatNorADeposedLeaderChangesTheCount) {
+  std::vector<JobState> earlier;
+  for (const std::int64_t rows : {10, 2, 3}) {
+    add_rows(rows);
+    for (int call = 0; call < 2; ++call) {
+      earlier.push_back(state);
+      ASSERT_TRUE(publisher.conclude(state, now));
+      state.sink_book = value_of(publisher.conclude(state, now)).bytes;
+    }
+  }
+  EXPECT_EQ(counted(), std::pair(15L, 5L));
+  for (const JobState& old : earlier) {
+    ASSERT_TRUE(publisher.conclude(old, now));
+    EXPECT_EQ(counted(), std::pair(15L, 5L));
+  }
 }
 
 class Books : public Term1 {
