@@ -53,6 +53,11 @@ std::string excerpt(std::string_view bytes) {
   return printable(bytes.substr(0, length_max)) + (bytes.size() > length_max ? "..." : "");
 }
 
+std::string property(const Properties& properties, const std::string& name, std::string_view usual) {
+  const auto found = properties.find(name);
+  return found == properties.end() ? std::string(usual) : found->second;
+}
+
 std::string lower_case(std::string_view ascii) {
   std::string lower(ascii);
   for (char& letter : lower) {

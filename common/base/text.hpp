@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -33,6 +34,9 @@ std::string to_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);
 std::string sha256_hex(std::string_view bytes);
 std::string random_hex(std::size_t digits);
+
+using Properties = std::map<std::string, std::string>;
+std::string property(const Properties& properties, const std::string& name, std::string_view usual = "");
 
 /// The whole of `text` as a number.
 template <class Number>

@@ -12,13 +12,8 @@
 namespace penstock::hdfs {
 namespace {
 
-std::string value_of(const Properties& properties, const std::string& name) {
-  const auto found = properties.find(name);
-  return found == properties.end() ? "" : found->second;
-}
-
 std::vector<std::string> list_of(const Properties& properties, const std::string& name) {
-  const std::string text = value_of(properties, name);
+  const std::string text = property(properties, name);
   std::vector<std::string> items;
   for (const std::string_view item : split(text, ',')) {
     if (!trim(item).empty()) items.emplace_back(trim(item));
@@ -64,11 +59,25 @@ std::optional<std::string> service_of(const std::string& authority, const Proper
   for (const std::string& service : list_of(properties, "dfs.nameservices")) {
     if (service == authority) return service;
     for (const std::string& suffix : suffixes_of(service, properties)) {
-      const Endpoint own(value_of(properties, "dfs.namenode.rpc-address" + suffix));
+      const Endpoint own(property(properties, "dfs.namenode.rpc-address" + suffix));
       if (own.host == named.host && own.port == (named.port.empty() ? "8020" : named.port)) return service;
     }
   }
   return std::nullopt;
+}
+
+Result<std::string> authority_of(const HdfsLocation& location, const Properties& properties) {
+  if (!location.authority.empty()) return location.authority;
+  const Url usual = Url::parse(property(properties, "fs.defaultFS"));
+  if (usual.scheme == "hdfs" && location.scheme == "hdfs") return usual.authority;
+  return fail(Cure::fix_input,
+              "'{}' names no NameNode; write {}://HOST/…, or set HADOOP_CONF_DIR to a configuration with fs.defaultFS",
+              location.url(), location.scheme);
+}
+
+Result<Properties> own_configuration() {
+  const std::string folder = environment("HADOOP_CONF_DIR");
+  return folder.empty() ? Properties() : read_configuration(folder);
 }
 
 }  // namespace
@@ -84,9 +93,8 @@ Result<Properties> read_configuration(const std::filesystem::path& folder) {
     tree::ptree document;
     try {
       tree::read_xml(folder / name, document, tree::xml_parser::no_comments);
-      for (const auto& [tag, property] : document.get_child("configuration")) {
-        if (tag == "property")
-          properties[std::string(trim(property.get("name", "")))] = trim(property.get("value", ""));
+      for (const auto& [tag, entry] : document.get_child("configuration")) {
+        if (tag == "property") properties[std::string(trim(entry.get("name", "")))] = trim(entry.get("value", ""));
       }
     } catch (const tree::ptree_error& error) {
       return fail(Cure::fix_input, "'{}' is no Hadoop configuration in UTF-8: {}", (folder / name).native(),
@@ -102,18 +110,10 @@ Result<Properties> read_configuration(const std::filesystem::path& folder) {
 }
 
 Result<std::vector<std::string>> find_name_nodes(const HdfsLocation& location, const Properties& properties) {
-  std::string authority = location.authority;
-  if (const std::string usual = value_of(properties, "fs.defaultFS"); authority.empty()) {
-    if (!usual.starts_with("hdfs://") || location.scheme != "hdfs")
-      return fail(
-          Cure::fix_input,
-          "'{}' names no NameNode; write {}://HOST/…, or set HADOOP_CONF_DIR to a configuration with fs.defaultFS",
-          location.url(), location.scheme);
-    authority = split(usual, '/').at(2);
-  }
+  const std::string authority = TRY(authority_of(location, properties));
   const bool is_secure =
       location.scheme == "swebhdfs" ||
-      (location.scheme == "hdfs" && lower_case(value_of(properties, "dfs.http.policy")) == "https_only");
+      (location.scheme == "hdfs" && lower_case(property(properties, "dfs.http.policy")) == "https_only");
   const std::string protocol = is_secure ? "https" : "http";
   const std::string usual_port = is_secure ? "9871" : "9870";
   const Endpoint named(authority);
@@ -123,10 +123,10 @@ Result<std::vector<std::string>> find_name_nodes(const HdfsLocation& location, c
 
   std::vector<std::string> urls;
   for (const std::string& suffix : service ? suffixes_of(*service, properties) : std::vector<std::string>{""}) {
-    Endpoint web(value_of(properties, std::format("dfs.namenode.{}-address{}", protocol, suffix)));
+    Endpoint web(property(properties, std::format("dfs.namenode.{}-address{}", protocol, suffix)));
     // The configuration's own NameNode must not stand in for another that the path names.
     if (!service || web.host.empty() || web.host == "0.0.0.0")
-      web.host = service ? Endpoint(value_of(properties, "dfs.namenode.rpc-address" + suffix)).host : named.host;
+      web.host = service ? Endpoint(property(properties, "dfs.namenode.rpc-address" + suffix)).host : named.host;
     if (web.host.empty())
       return fail(Cure::fix_input, "Hadoop's configuration lacks dfs.namenode.rpc-address{}", suffix);
     urls.push_back(std::format("{}://{}:{}", protocol, web.host, web.port.empty() ? usual_port : web.port));
@@ -135,8 +135,12 @@ Result<std::vector<std::string>> find_name_nodes(const HdfsLocation& location, c
 }
 
 Result<std::vector<std::string>> find_name_nodes(const HdfsLocation& location) {
-  const std::string folder = environment("HADOOP_CONF_DIR");
-  return find_name_nodes(location, folder.empty() ? Properties() : TRY(read_configuration(folder)));
+  return find_name_nodes(location, TRY(own_configuration()));
+}
+
+Result<HdfsLocation> qualified(HdfsLocation location) {
+  if (location.authority.empty()) location.authority = TRY(authority_of(location, TRY(own_configuration())));
+  return location;
 }
 
 }  // namespace penstock::hdfs

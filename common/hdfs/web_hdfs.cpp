@@ -92,7 +92,10 @@ std::unexpected<Error> WebHdfs::refusal(std::string_view action, const Path& pat
   reason = reason.substr(0, reason.find('\n'));
   if (answer.status == unauthorized) reason = "the cluster demands Kerberos, which Penstock does not speak";
   if (reason.empty())
-    reason = std::format("{} answers with status {}, and not as WebHDFS does", name_nodes_[active_], answer.status);
+    reason = std::format(
+        "{} answers with status {}, and not as WebHDFS does; webhdfs:// needs the web port, usually 9870, and hdfs:// "
+        "the other",
+        name_nodes_[active_], answer.status);
   if (answer.exception == "AccessControlException") reason += "; grant that, or set HADOOP_USER_NAME";
   return fail(Cure::retry, "cannot {} '{}' on HDFS: {}", action, path.native(), reason);
 }

@@ -22,6 +22,8 @@ using Value = ThriftValue;
 
 constexpr Duration greeting_timeout = 4s;
 constexpr Duration call_timeout = 15s;
+/// It rewrites every partition.
+constexpr Duration cascade_timeout = 30min;
 constexpr std::int32_t text_bytes_max = 16_MB;
 constexpr std::int32_t items_max = 100'000;
 
@@ -108,7 +110,8 @@ class ThriftMetastore final : public Metastore {
                  .is_bucketed = !storage[storage_bucket_columns].items().empty()};
   }
 
-  Result<> create_table(const Table& table) override {
+  Result<> create_table(Table table) override {
+    describe_to_spark(table);
     constexpr std::int16_t no_such_object = 1;
     constexpr std::int16_t already_exists = 1;
     if (TRY(call("get_database", {{1, text(table.database)}}))[no_such_object].exists()) {
@@ -137,30 +140,24 @@ class ThriftMetastore final : public Metastore {
     // Without the cascade, partitions that exist would not show the columns.
     const Value::Fields arguments{
         {1, text(settings_.database)}, {2, text(settings_.table)}, {3, table_}, {4, Value::of_flag(true)}};
-    return check("add a column to", TRY(call("alter_table_with_cascade", arguments)));
+    return check("add a column to", TRY(call("alter_table_with_cascade", arguments, cascade_timeout)));
   }
 
-  Result<> add_partitions(std::span<const std::string> directories) override {
-    const std::vector<Column> keys = columns_in(table_[table_keys]);
+  Result<std::string> add_partitions(std::span<const std::string> directories) override {
     std::vector<Value> partitions;
-    for (const std::string& directory : directories) {
-      const std::vector<PartitionValue> parts = partition_values(directory);
-      if (std::ranges::equal(parts, keys, {}, &PartitionValue::key, &Column::name))
-        partitions.push_back(partition_of(directory, parts));
-    }
-    if (partitions.empty()) return {};
+    for (const std::string& directory : directories) partitions.push_back(partition_of(directory));
     const Value request = Value::of_fields({{1, text(settings_.database)},
                                             {2, text(settings_.table)},
                                             {3, Value::of_structs(std::move(partitions))},
                                             {4, Value::of_flag(true)},
                                             {5, Value::of_flag(false)}});
-    return check("add partitions to", TRY(call("add_partitions_req", {{1, request}})));
+    return check("add it to", TRY(call("add_partitions_req", {{1, request}}))).error_or(Error{}).message;
   }
 
  private:
-  Value partition_of(std::string_view directory, std::span<const PartitionValue> parts) const {
+  Value partition_of(std::string_view directory) const {
     std::vector<std::string> values;
-    for (const PartitionValue& part : parts) values.push_back(part.value);
+    for (const PartitionValue& part : partition_values(directory)) values.push_back(part.value);
     Value storage = table_[table_storage];
     const std::string& root = storage[storage_location].text();
     directory.remove_suffix(1);
@@ -183,7 +180,7 @@ class ThriftMetastore final : public Metastore {
       Value::of_fields(arguments).write(protocol_);
       protocol_.getTransport()->flush();
       std::string name;
-      thrift::protocol::TMessageType kind{};
+      thrift::protocol::TMessageType kind = thrift::protocol::T_REPLY;
       std::int32_t number = 0;
       protocol_.readMessageBegin(name, kind, number);
       Value answer = Value::read_struct(protocol_);

@@ -14,12 +14,12 @@ class Metastore : public Pinned {
   /// Looks up the settings' table. Empty if it does not exist.
   virtual Result<std::optional<Table>> find_table() = 0;
   /// With its database, if that is missing. Succeeds if it exists.
-  virtual Result<> create_table(const Table& table) = 0;
+  virtual Result<> create_table(Table table) = 0;
 
   /// The next two are for the table that `find_table` has found.
   virtual Result<> add_columns(std::span<const Column> columns) = 0;
-  /// Those that exist are left as they are. A directory with other keys than the table's is left out.
-  virtual Result<> add_partitions(std::span<const std::string> directories) = 0;
+  /// Those that exist are left as they are. Returns why the server has refused them all, or nothing.
+  virtual Result<std::string> add_partitions(std::span<const std::string> directories) = 0;
 };
 
 }  // namespace penstock::hive

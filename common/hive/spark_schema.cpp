@@ -50,14 +50,45 @@ std::string to_json(const Type& type) {
       return struct_json(fields);
     }
     default: {
-      static const std::map<Kind, std::string> own_names{
-          {Kind::int8, "byte"}, {Kind::int16, "short"}, {Kind::int32, "integer"}, {Kind::int64, "long"}};
+      // Spark keeps the length of a VARCHAR elsewhere.
+      static const std::map<Kind, std::string> own_names{{Kind::int8, "byte"},
+                                                         {Kind::int16, "short"},
+                                                         {Kind::int32, "integer"},
+                                                         {Kind::int64, "long"},
+                                                         {Kind::string, "string"}};
       return json::string(own_names.contains(type.kind) ? own_names.at(type.kind) : lower_case(to_string(type)));
     }
   }
 }
 
+void set_schema(Properties& properties, std::span<const std::string> fields) {
+  const std::string schema = struct_json(fields);
+  int parts = 0;
+  for (std::string_view rest = schema; !rest.empty(); ++parts) {
+    std::size_t size = std::min(part_bytes, rest.size());
+    while (!is_utf8(rest.substr(0, size))) --size;
+    properties[part_key(parts)] = rest.substr(0, size);
+    rest.remove_prefix(size);
+  }
+  properties[schema_key + ".numParts"] = std::to_string(parts);
+}
+
 }  // namespace
+
+void describe_to_spark(Table& table) {
+  if (table.spark_provider.empty()) return;
+  std::vector<std::string> fields;
+  for (const Column& column : table.columns) fields.push_back(field_json(column.name, column.exact_type));
+  for (int i = 0; const Column& key : table.partition_keys) {
+    fields.push_back(field_json(key.name, key.exact_type));
+    table.properties[std::format("{}.partCol.{}", schema_key, i)] = key.name;
+    table.properties[schema_key + ".numPartCols"] = std::to_string(++i);
+  }
+  set_schema(table.properties, fields);
+  table.properties["spark.sql.sources.provider"] = table.spark_provider;
+  table.properties["spark.sql.partitionProvider"] = "catalog";
+  table.serde_properties["path"] = table.location;
+}
 
 Result<> add_to_spark_schema(Properties& properties, std::span<const Column> columns, std::size_t key_count) {
   std::string schema;
@@ -72,19 +103,9 @@ Result<> add_to_spark_schema(Properties& properties, std::span<const Column> col
                 schema_key);
   std::vector<std::string> fields;
   for (const simdjson::dom::element field : known) fields.push_back(simdjson::minify(field));
-  for (const Column& column : columns) {
-    const Schema parsed = TRY(parse_schema("c " + column.type));
-    fields.insert(fields.end() - static_cast<std::ptrdiff_t>(key_count), field_json(column.name, parsed[0].type));
-  }
-  schema = struct_json(fields);
-  int parts = 0;
-  for (std::string_view rest = schema; !rest.empty(); ++parts) {
-    std::size_t size = std::min(part_bytes, rest.size());
-    while (!is_utf8(rest.substr(0, size))) --size;
-    properties[part_key(parts)] = rest.substr(0, size);
-    rest.remove_prefix(size);
-  }
-  properties[schema_key + ".numParts"] = std::to_string(parts);
+  for (const Column& column : columns)
+    fields.insert(fields.end() - static_cast<std::ptrdiff_t>(key_count), field_json(column.name, column.exact_type));
+  set_schema(properties, fields);
   return {};
 }
 

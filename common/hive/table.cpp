@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/text.hpp"
-#include "common/base/utility.hpp"
+#include "common/hdfs/name_nodes.hpp"
 #include "common/model/sql_scanner.hpp"
 
 namespace penstock::hive {
@@ -41,7 +41,7 @@ Result<Column> column_of(const Field& field) {
   if (field.name.find_first_of(",:;") != std::string::npos)
     return fail(Cure::fix_input, "Hive cannot name the column '{}'; rename it with AS in transform.select", field.name);
   std::string type = TRY(type_name(field.type));
-  return Column{.name = lower_case(field.name), .type = std::move(type)};
+  return Column{.name = lower_case(field.name), .type = std::move(type), .exact_type = field.type};
 }
 
 Result<Column> key_of(const PartitionKey& key, const TransformSettings& columns) {
@@ -50,12 +50,11 @@ Result<Column> key_of(const PartitionKey& key, const TransformSettings& columns)
   return column_of({.name = key.name, .type = type.kind == Kind::binary ? Type{} : type});
 }
 
-// Hadoop knows S3 as s3a.
-std::string url_of(const Location& location) {
-  return std::visit(Overloaded{[](const LocalLocation& local) { return "file:" + local.path.native(); },
-                               [](const HdfsLocation& hdfs) { return hdfs.url(); },
-                               [](const S3Location& s3) { return std::format("s3a://{}/{}", s3.bucket, s3.prefix); }},
-                    location);
+Result<std::string> url_of(const Location& location) {
+  if (const auto* local = std::get_if<LocalLocation>(&location)) return "file:" + local->path.native();
+  // Hadoop knows S3 as s3a.
+  if (const auto* s3 = std::get_if<S3Location>(&location)) return std::format("s3a://{}/{}", s3->bucket, s3->prefix);
+  return TRY(hdfs::qualified(std::get<HdfsLocation>(location))).url();
 }
 
 void set_storage(const FileSinkSettings& sink, Table& table) {
@@ -69,6 +68,8 @@ void set_storage(const FileSinkSettings& sink, Table& table) {
       table.input_format = io + "parquet.MapredParquetInputFormat";
       table.output_format = io + "parquet.MapredParquetOutputFormat";
       table.serde = io + "parquet.serde.ParquetHiveSerDe";
+      // Spark takes Hive's timestamp for an instant.
+      if (holds(sink.stored, Kind::timestamp_ntz)) table.spark_provider = "parquet";
       break;
     case FileFormat::orc:
       table.input_format = io + "orc.OrcInputFormat";
@@ -77,6 +78,7 @@ void set_storage(const FileSinkSettings& sink, Table& table) {
       break;
     case FileFormat::jsonl:
       table.serde = "org.apache.hive.hcatalog.data.JsonSerDe";
+      table.spark_provider = "json";
       table.serde_properties["timestamp.formats"] =
           "yyyy-MM-dd'T'HH:mm:ss.SSS'Z',yyyy-MM-dd'T'HH:mm:ss.SSSSSS'Z',yyyy-MM-dd'T'HH:mm:ss.SSS,yyyy-MM-dd'T'HH:mm:"
           "ss.SSSSSS";
@@ -104,20 +106,6 @@ std::string quoted_name(std::string_view name) {
   return quoted + '`';
 }
 
-/// Hive's command line ends a statement at a semicolon, and expands `${…}`, even in quotes.
-std::string literal(std::string_view text) {
-  std::string quoted = "'";
-  for (const unsigned char byte : text) {
-    if (byte < ' ' || byte == ';' || byte == '$') {
-      quoted += std::format("\\{:03o}", byte);
-    } else {
-      if (byte == '\'' || byte == '\\') quoted += '\\';
-      quoted += static_cast<char>(byte);
-    }
-  }
-  return quoted + '\'';
-}
-
 /// A struct's field may have the name of a keyword.
 std::string with_quoted_fields(std::string type) {
   for (std::size_t colon = type.rfind(':'); colon != std::string::npos; colon = type.rfind(':', colon)) {
@@ -139,7 +127,8 @@ std::string column_list(const std::vector<Column>& columns) {
 
 Result<Table> table_of(const Job& job) {
   const auto& sink = std::get<FileSinkSettings>(job.sink);
-  Table table{.database = "default", .name = lower_case(job.name), .location = url_of(sink.location)};
+  Table table{.database = "default", .name = lower_case(job.name)};
+  table.location = TRY(url_of(sink.location));
   std::ranges::replace_if(table.name, std::not_fn(is_word_letter), '_');
   if (sink.metastore) std::tie(table.database, table.name) = std::tie(sink.metastore->database, sink.metastore->table);
   for (const Field& field : sink.stored) table.columns.push_back(TRY(column_of(field)));
@@ -148,6 +137,20 @@ Result<Table> table_of(const Job& job) {
   // With only the kind, the table would be a managed one. Sizes that are noted now would mislead planners.
   table.properties = {{"EXTERNAL", "TRUE"}, {"DO_NOT_UPDATE_STATS", "true"}};
   return table;
+}
+
+// Hive's command line ends a statement at a semicolon, and expands `${…}`, even in quotes.
+std::string literal(std::string_view text) {
+  std::string quoted = "'";
+  for (const unsigned char byte : text) {
+    if (byte < ' ' || byte == ';' || byte == '$') {
+      quoted += std::format("\\{:03o}", byte);
+    } else {
+      if (byte == '\'' || byte == '\\') quoted += '\\';
+      quoted += static_cast<char>(byte);
+    }
+  }
+  return quoted + '\'';
 }
 
 std::string to_ddl(const Table& table) {

@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <ranges>
-#include <regex>
 
 #include "common/base/text.hpp"
 #include "common/hdfs/name_nodes.hpp"
 
 namespace penstock::hive {
 namespace {
-
-std::string value_of(const Properties& properties, const std::string& name, std::string_view usual = "") {
-  const auto found = properties.find(name);
-  return found == properties.end() ? std::string(usual) : found->second;
-}
 
 std::string class_name(const std::string& qualified) { return qualified.substr(qualified.rfind('.') + 1); }
 
@@ -23,21 +17,13 @@ std::string describe(std::span<const Column> columns) {
   return parts.empty() ? "none" : '(' + join(parts, ", ") + ')';
 }
 
-std::string normalized(std::string type) {
+std::string plain_type(std::string type) {
   std::erase_if(type, [](char letter) { return letter == ' ' || letter == '`'; });
   return lower_case(type);
 }
 
-bool is_same_place(std::string_view url, const Location& location) {
-  const std::size_t colon = url.find(":/");
-  const std::string scheme = colon == std::string_view::npos ? "file" : lower_case(url.substr(0, colon));
-  if (colon != std::string_view::npos) url.remove_prefix(colon + 1);
-  std::string authority;
-  if (url.starts_with("//")) {
-    authority = url.substr(2, url.find('/', 2) - 2);
-    url.remove_prefix(2 + authority.size());
-  }
-  const std::filesystem::path path = (std::filesystem::path("/") / url / "").lexically_normal().parent_path();
+bool is_same_place(std::string_view text, const Location& location) {
+  const auto [scheme, authority, path] = Url::parse(text);
   if (const auto* local = std::get_if<LocalLocation>(&location)) return scheme == "file" && path == local->path;
   if (const auto* s3 = std::get_if<S3Location>(&location))
     return scheme.starts_with("s3") && authority == s3->bucket && path.relative_path() == s3->prefix;
@@ -51,14 +37,21 @@ bool is_same_place(std::string_view url, const Location& location) {
 
 /// Whether a key of that type reads every value that the template gives.
 bool can_hold(const std::string& type, const Template& value) {
-  if (type == "string" || type.starts_with("varchar") || type.starts_with("char")) return true;
-  std::string shape;
-  for (const Placeholder& placeholder : value.placeholders)
-    shape += placeholder.prefix + (placeholder.time_format.empty() ? "?" : placeholder.time_format);
-  std::erase_if(shape += value.suffix, [](char letter) { return std::string_view("{:}").contains(letter); });
-  static const std::regex digits(R"((\d|%[^F])+)");
-  if (type == "date") return shape == "%F" || shape == "%Y-%m-%d";
-  return type.ends_with("int") && std::regex_match(shape, digits);
+  if (type == "string") return true;
+  // No time code gives more digits at any other time.
+  const std::chrono::local_seconds latest(std::chrono::local_days(std::chrono::year(2099) / 12 / 31) + 24h - 1s);
+  std::string sample;
+  for (const Placeholder& placeholder : value.placeholders) {
+    if (placeholder.time_format.empty()) return false;
+    sample += placeholder.prefix + std::vformat(placeholder.time_format, std::make_format_args(latest));
+  }
+  sample += value.suffix;
+  if (type == "tinyint") return parse_number<std::int8_t>(sample).has_value();
+  if (type == "smallint") return parse_number<std::int16_t>(sample).has_value();
+  if (type == "int") return parse_number<std::int32_t>(sample).has_value();
+  if (type == "bigint") return parse_number<std::int64_t>(sample).has_value();
+  if (type.starts_with("varchar(")) return parse_number<std::size_t>(type.substr(8, type.size() - 9)) >= sample.size();
+  return type == "date" && sample == "2099-12-31";
 }
 
 class Comparison {
@@ -66,6 +59,10 @@ class Comparison {
   Comparison(const Table& found, const Table& wanted, const FileSinkSettings& sink)
       : found_(found), wanted_(wanted), sink_(sink) {
     compare_kind();
+    if (found.location.ends_with("__PLACEHOLDER__")) {
+      differences.emplace_back("Spark has made it in a way that only Spark can read");
+      return;
+    }
     if (!is_same_place(found.location, sink.location)) differ("its location", found.location, wanted.location);
     compare_keys();
     // Each line of `text` is whatever its producer made it, so only the table knows its columns.
@@ -73,6 +70,7 @@ class Comparison {
   }
 
   std::vector<std::string> differences;
+  std::vector<std::string> surplus;
   std::vector<Column> missing;
 
  private:
@@ -81,12 +79,12 @@ class Comparison {
   }
 
   void compare_kind() {
-    if (lower_case(value_of(found_.properties, "transactional")) == "true")
+    if (lower_case(property(found_.properties, "transactional")) == "true")
       differences.emplace_back("it is transactional, so only Hive may write it");
     if (found_.kind.contains("VIEW")) differences.emplace_back("it is a view");
     if (found_.is_bucketed) differences.emplace_back("it is bucketed, and the job's files are not");
     for (const char* name : {"table_type", "storage_handler", "spark.sql.sources.provider"}) {
-      const std::string value = lower_case(value_of(found_.properties, name));
+      const std::string value = lower_case(property(found_.properties, name));
       if (std::ranges::any_of(std::array{"iceberg", "delta", "hudi", "handler"},
                               [&](auto word) { return value.contains(word); }))
         differences.push_back(std::format("its {} is {}, which keeps its own list of files", name, value));
@@ -97,23 +95,23 @@ class Comparison {
     bool fits = found_.partition_keys.size() == wanted_.partition_keys.size();
     for (const auto& [theirs, ours, key] :
          std::views::zip(found_.partition_keys, wanted_.partition_keys, sink_.layout)) {
-      const std::string type = normalized(theirs.type);
-      fits = fits && lower_case(theirs.name) == ours.name && (type == ours.type || can_hold(type, key.value));
+      const std::string type = plain_type(theirs.type);
+      fits = fits && lower_case(theirs.name) == ours.name &&
+             (type == ours.type || type == lower_case(to_string(ours.exact_type)) || can_hold(type, key.value));
     }
     if (!fits) differ("its list of partition keys", describe(found_.partition_keys), describe(wanted_.partition_keys));
   }
 
   /// Hive lets the table's own properties override these.
   std::string serde_property(const std::string& name, std::string_view usual) const {
-    return value_of(found_.properties, name, value_of(found_.serde_properties, name, usual));
+    return property(found_.properties, name, property(found_.serde_properties, name, usual));
   }
 
   void expect_property(const std::string& name, std::string_view usual, std::string_view ours) {
     std::string theirs = serde_property(name, usual);
     // A separator may be given by its number.
     if (const auto code = parse_number<char>(theirs); code && name.ends_with("delim")) theirs = std::string(1, *code);
-    if (theirs != ours)
-      differ("its " + name, std::format("'{}'", printable(theirs)), std::format("'{}'", printable(ours)));
+    if (theirs != ours) differ("its property " + name, literal(theirs), literal(ours));
   }
 
   bool compare_format() {
@@ -147,24 +145,24 @@ class Comparison {
 
   void compare_columns() {
     std::map<std::string, std::string> types;
-    for (const Column& column : found_.columns) types[lower_case(column.name)] = normalized(column.type);
+    for (const Column& column : found_.columns) types[lower_case(column.name)] = plain_type(column.type);
     for (const auto& [ours, field] : std::views::zip(wanted_.columns, sink_.stored)) {
       const auto theirs = types.extract(ours.name);
       if (theirs.empty()) {
         missing.push_back(ours);
-      } else if (sink_.format != FileFormat::csv && theirs.mapped() != normalized(ours.type) &&
+      } else if (sink_.format != FileFormat::csv && theirs.mapped() != plain_type(ours.type) &&
                  theirs.mapped() != lower_case(to_string(field.type))) {
         differ(std::format("its column '{}'", ours.name), theirs.mapped(), ours.type);
       }
     }
     for (const auto& [name, type] : types)
-      differences.push_back(std::format("it has a column '{}', which the job lacks", name));
+      surplus.push_back(std::format("it has a column '{}', which the job lacks", name));
     const bool goes_by_name = sink_.format == FileFormat::parquet || sink_.format == FileFormat::jsonl;
-    if (goes_by_name || !types.empty()) return;
+    if (goes_by_name) return;
     const auto [theirs, ours] = std::ranges::mismatch(
         found_.columns, wanted_.columns,
         [](const Column& one, const Column& other) { return lower_case(one.name) == other.name; });
-    if (theirs != found_.columns.end())
+    if (theirs != found_.columns.end() && ours != wanted_.columns.end())
       differ(std::format("this format goes by position, and its column {}", theirs - found_.columns.begin() + 1),
              theirs->name, ours->name);
   }
@@ -176,8 +174,10 @@ class Comparison {
 
 }  // namespace
 
-Result<std::vector<Column>> check_fit(const Table& found, const Table& wanted, const FileSinkSettings& sink) {
+Result<std::vector<Column>> check_fit(const Table& found, const Table& wanted, const FileSinkSettings& sink,
+                                      bool may_have_more) {
   Comparison comparison(found, wanted, sink);
+  if (!may_have_more) std::ranges::move(comparison.surplus, std::back_inserter(comparison.differences));
   if (comparison.differences.empty()) return std::move(comparison.missing);
   return fail(Cure::fix_input,
               "the table {} disagrees with the job: {}. Change the job file or the table, or name another table. "

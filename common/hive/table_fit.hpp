@@ -5,7 +5,9 @@
 
 namespace penstock::hive {
 
-/// Returns the columns of `wanted` that `found` lacks, and can be given. Fails with every difference.
-Result<std::vector<Column>> check_fit(const Table& found, const Table& wanted, const FileSinkSettings& sink);
+/// Returns the columns of `wanted` that `found` lacks, and can be given. Fails with every difference, of which a column
+/// that only `found` has is none with `may_have_more`.
+Result<std::vector<Column>> check_fit(const Table& found, const Table& wanted, const FileSinkSettings& sink,
+                                      bool may_have_more);
 
 }  // namespace penstock::hive

@@ -11,6 +11,8 @@ namespace {
 /// Of an S3 key, and of the longest name that a file of ours can have.
 constexpr std::size_t key_bytes_max = 1024;
 constexpr std::size_t name_bytes_max = 170;
+/// In the metastore's database.
+constexpr std::size_t partition_name_bytes_max = 767;
 
 Result<Compression> read_compression(const Setting& setting, FileFormat format) {
   if (!setting) return is_lines(format) ? Compression::none : Compression::snappy;
@@ -43,10 +45,6 @@ Result<> read_format(const Setting& sink, FileSinkSettings& settings) {
   return {};
 }
 
-bool has_instant(const Field& field) {
-  return field.type.kind == Kind::timestamp || std::ranges::any_of(field.type.children, has_instant);
-}
-
 int separators_needed(const Field& field) {
   int inner = 0;
   for (const Field& child : field.type.children) inner = std::max(inner, separators_needed(child));
@@ -69,7 +67,7 @@ Result<> check_columns(const Setting& sink, const FileSinkSettings& settings) {
           field.name));
     }
     if ((settings.format == FileFormat::hive || settings.format == FileFormat::orc) && !settings.zone &&
-        has_instant(field)) {
+        holds({field}, Kind::timestamp)) {
       return sink["timezone"].mistake(std::format(
           R"(this format stores '{}' as a time of day with no zone, so name the one that its readers use, such as "UTC")",
           field.name));
@@ -143,10 +141,14 @@ Result<FileSinkSettings> read_file_sink(const Setting& sink, TransformSettings& 
   settings.time_directories = find_time_directories(settings.layout, columns);
   if (const Setting grace = sink["grace"]) {
     if (!settings.time_directories) return grace.mistake("this needs a date in partition_by, as in dt={ts:%Y%m%d}");
-    settings.grace = TRY(grace.text()) == "0s" ? 0s : TRY(grace.parsed(parse_duration));
+    settings.grace =
+        std::regex_match(TRY(grace.text()), std::regex("0 *[a-z]{0,12}")) ? 0s : TRY(grace.parsed(parse_duration));
   }
   settings.append_until = TRY(read_append_until(sink["append_until"], settings));
-  if (sink["metastore"]) settings.metastore = TRY(read_metastore(sink["metastore"]));
+  if (sink["metastore"]) {
+    settings.metastore = TRY(read_metastore(sink["metastore"]));
+    settings.directory_bytes_max = std::min(settings.directory_bytes_max, partition_name_bytes_max);
+  }
   return settings;
 }
 

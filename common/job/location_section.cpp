@@ -7,16 +7,8 @@
 namespace penstock {
 namespace {
 
-/// Appending "" ends the path in a slash, whether or not it did, so that `parent_path` gives one spelling.
-std::filesystem::path normalized(const std::filesystem::path& path) {
-  return (path / "").lexically_normal().parent_path();
-}
-
-Result<Location> read_hdfs(const Setting& sink, std::string scheme, std::string_view rest) {
-  const std::size_t slash = std::min(rest.find('/'), rest.size());
-  HdfsLocation location{.scheme = std::move(scheme),
-                        .authority = std::string(rest.substr(0, slash)),
-                        .path = normalized(rest.substr(slash))};
+Result<Location> read_hdfs(const Setting& sink, const Url& url) {
+  HdfsLocation location{.scheme = url.scheme, .authority = url.authority, .path = url.path};
   const Setting path = sink["path"];
   static const std::regex host_and_port(R"(([\w.-]*|\[[0-9a-fA-F:]+\])(:\d+)?)");
   std::smatch parts;
@@ -32,12 +24,10 @@ Result<Location> read_hdfs(const Setting& sink, std::string scheme, std::string_
   return location;
 }
 
-Result<Location> read_s3(const Setting& sink, std::string_view rest) {
+Result<Location> read_s3(const Setting& sink, const Url& url) {
   // Leaves a key room for the directories and the name of a file.
   constexpr std::size_t prefix_bytes_max = 500;
-  const std::size_t slash = std::min(rest.find('/'), rest.size());
-  S3Location location{.bucket = std::string(rest.substr(0, slash)),
-                      .prefix = normalized(rest.substr(slash)).relative_path()};
+  S3Location location{.bucket = url.authority, .prefix = url.path.relative_path()};
   if (!is_kafka_name(location.bucket))
     return sink["path"].mistake("expected a bucket's name after //; credentials come from the environment");
   if (location.prefix.size() > prefix_bytes_max)
@@ -58,25 +48,20 @@ Result<Location> read_s3(const Setting& sink, std::string_view rest) {
 
 Result<Location> read_location(const Setting& sink) {
   const Setting setting = sink["path"];
-  std::string path = TRY(setting.text());
+  const std::string path = TRY(setting.text());
   if (path.contains('{')) return setting.mistake("a path takes no placeholders; put them in partition_by");
-  if (path.starts_with("file:///")) path.erase(0, 7);
-  const std::size_t colon = path.find(":/");
-  const std::string scheme = colon == std::string::npos ? "" : lower_case(path.substr(0, colon));
-  const bool is_hdfs = scheme == "hdfs" || scheme == "webhdfs" || scheme == "swebhdfs";
-  const bool is_s3 = scheme == "s3" || scheme == "s3a";
-  if (path.empty() || path.contains('\0') || (path.contains("://") && !is_hdfs && !is_s3))
+  const Url url = Url::parse(path);
+  const bool is_local = url.scheme.empty() ? !path.contains("://") : url.scheme == "file" && url.authority.empty();
+  const bool is_hdfs = url.scheme == "hdfs" || url.scheme == "webhdfs" || url.scheme == "swebhdfs";
+  const bool is_s3 = url.scheme == "s3" || url.scheme == "s3a";
+  if (path.empty() || path.contains('\0') || !(is_local || is_hdfs || is_s3))
     return setting.mistake(
         "expected a local directory, or one that starts with hdfs://, webhdfs://, swebhdfs://, s3:// or s3a://");
   if (sink["hdfs"] && !is_hdfs) return sink["hdfs"].mistake("this is for a path on HDFS");
   if (sink["s3"] && !is_s3) return sink["s3"].mistake("this is for a path on S3");
-  if (is_hdfs || is_s3) {
-    // As for Hadoop, hdfs:/warehouse is hdfs:///warehouse.
-    const std::string rest = path.substr(colon + (path.substr(colon).starts_with("://") ? 3 : 1));
-    return is_s3 ? read_s3(sink, rest) : read_hdfs(sink, scheme, rest);
-  }
+  if (!is_local) return is_s3 ? read_s3(sink, url) : read_hdfs(sink, url);
   if (path.starts_with('~')) return setting.mistake("only a shell knows ~; write ${HOME}");
-  return LocalLocation{normalized(setting.folder() / path)};
+  return LocalLocation{normalized(setting.folder() / url.path)};
 }
 
 }  // namespace penstock

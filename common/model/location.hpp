@@ -7,6 +7,20 @@
 
 namespace penstock {
 
+/// A path as Hadoop spells it, in which `hdfs:/warehouse` is `hdfs:///warehouse`.
+struct Url {
+  /// With no scheme, all of the text is the path.
+  static Url parse(std::string_view text);
+
+  /// In lower case.
+  std::string scheme;
+  std::string authority;
+  std::filesystem::path path;
+};
+
+/// With no `.`, `..` or final slash.
+std::filesystem::path normalized(const std::filesystem::path& path);
+
 struct LocalLocation {
   std::filesystem::path path;
 };

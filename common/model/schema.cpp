@@ -162,6 +162,11 @@ std::optional<int> find_field(const Schema& schema, std::string_view name) {
   return static_cast<int>(found - schema.begin());
 }
 
+bool holds(const Schema& schema, Kind kind) {
+  return std::ranges::any_of(
+      schema, [kind](const Field& field) { return field.type.kind == kind || holds(field.type.children, kind); });
+}
+
 std::vector<std::string> field_names(const Schema& schema) {
   return schema | std::views::transform(&Field::name) | std::ranges::to<std::vector>();
 }

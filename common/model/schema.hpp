@@ -68,5 +68,7 @@ std::string to_string(const Schema& schema);
 /// Names in a schema differ by more than case, so this ignores case.
 std::optional<int> find_field(const Schema& schema, std::string_view name);
 std::vector<std::string> field_names(const Schema& schema);
+/// At any depth.
+bool holds(const Schema& schema, Kind kind);
 
 }  // namespace penstock

@@ -213,6 +213,7 @@ class SdkBucket final : public Bucket {
     std::string reason = error.GetMessage();
     if (reason.ends_with('.')) reason.pop_back();
     if (status > 0) reason += std::format(" (status {})", status);
+    if (status < 0) reason += "; check s3.endpoint, with its http:// or https://, and the network";
     return fail(Cure::retry, "cannot {} '{}/{}' on S3: {}{}", action, location_.bucket, key, reason, advice_for(error));
   }
 

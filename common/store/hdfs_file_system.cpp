@@ -57,9 +57,11 @@ class HdfsFileSystem final : public FileSystem {
       : hdfs_(std::move(hdfs)), pool_{.bytes_max = upload_bytes} {}
 
   Result<> check_writable(const Path& path, bool will_append) override {
+    const hdfs::Entry entry = hdfs_->look_at(path).value_or(std::nullopt).value_or(hdfs::Entry{.is_directory = true});
+    if (!entry.is_directory) return fail(Cure::fix_input, "'{}' on HDFS is a file; name a directory", path.native());
     if (!TRY(hdfs_->check_writable(path)))
       return path.has_relative_path() ? check_writable(path.parent_path(), will_append) : Result<>();
-    if (!will_append || !TRY(hdfs_->look_at(path)).value_or(hdfs::Entry{}).is_encrypted) return {};
+    if (!will_append || !entry.is_encrypted) return {};
     return fail(Cure::fix_input, "HDFS cannot append atomically in an encryption zone; remove append_until");
   }
 

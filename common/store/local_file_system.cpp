@@ -34,6 +34,14 @@ Result<> check_listing(const std::error_code& error, const fs::path& directory) 
   return fail(Cure::retry, "cannot list '{}': {}", directory.native(), error.message());
 }
 
+/// As far as we may.
+void copy_rights(const Descriptor& from, const Descriptor& to) {
+  struct stat status{};
+  if (::fstat(from.get(), &status) != 0) return;
+  if (::fchown(to.get(), status.st_uid, status.st_gid) != 0) std::ignore = ::fchown(to.get(), -1, status.st_gid);
+  ::fchmod(to.get(), status.st_mode);
+}
+
 class LocalUpload final : public Upload {
  public:
   LocalUpload(Descriptor file, fs::path path, TaskGroup& syncs)
@@ -134,6 +142,7 @@ class LocalFileSystem final : public FileSystem {
     Descriptor whole = TRY(open_file(to, O_WRONLY | O_CREAT | O_EXCL));
     for (const Path& path : parts) {
       const Descriptor part = TRY(open_file(path, O_RDONLY));
+      if (&path == parts.data()) copy_rights(part, whole);
       while (const ssize_t copied = ::copy_file_range(part.get(), nullptr, whole.get(), nullptr, 1024_MB, 0)) {
         if (copied < 0) return fail_errno("copy", path.native());
       }

@@ -167,7 +167,7 @@ void Leadership::perform(Announce announce) {
   ask(
       Service::catalog,
       [this, announce = std::move(announce)] { return host_.catalog().announce(announce.names, announce.is_first); },
-      [this](Result<> outcome) { handle(Announced{std::move(outcome)}); });
+      [this](Result<Refusals> outcome) { handle(Announced{std::move(outcome)}); });
 }
 
 void Leadership::perform(Sweep sweep) {

@@ -105,7 +105,8 @@ void Ledger::note_stop(const std::string& reason) {
 
 void Ledger::note_announced(std::span<const std::string> names) {
   for (const std::string& name : names) state_.owed.erase(name);
-  has_changes_ = has_changes_ || !names.empty();
+  if (names.empty()) return;
+  has_changes_ = true;
   awaits_catalog_ = false;
 }
 

@@ -141,8 +141,11 @@ struct Concluded {
   Result<Book> book;
 };
 
+/// Why, by name. The catalog has taken the others.
+using Refusals = std::map<std::string, std::string>;
+
 struct Announced {
-  Result<> outcome;
+  Result<Refusals> outcome;
 };
 
 struct Stored {};

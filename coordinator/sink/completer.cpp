@@ -81,6 +81,19 @@ Result<> Completer::complete(DirectoryBook& book, const JobState& state, WallTim
     if (open.span_end_ms + grace_ <= watermark && entries_below(state.owed, directory).empty())
       due.push_back(directory);
   }
+  if (due.empty()) return {};
+  // After a fault they go one at a time and in turn, so that a directory that cannot be marked holds up no other.
+  if (tried_alone_) {
+    const auto next = std::ranges::upper_bound(due, *tried_alone_);
+    tried_alone_ = next == due.end() ? std::nullopt : std::optional(*next);
+    if (tried_alone_) due = {*tried_alone_};
+  }
+  const Result<> marked = mark(std::move(due), book, state);
+  if (!marked && !tried_alone_) tried_alone_ = "";
+  return marked;
+}
+
+Result<> Completer::mark(std::vector<std::string> due, DirectoryBook& book, const JobState& state) {
   due = TRY(forget_removed(book, due));
   std::vector<std::string> reopened;
   std::erase_if(due, [&](const std::string& directory) {
@@ -125,7 +138,7 @@ Result<> Completer::write_markers(std::span<const std::string> directories, cons
     const std::optional<Marker> earlier = Marker::parse(old_text, state.identity.instance);
     // An equal one is written again, since whoever wrote it may have died before its sync.
     if (earlier && earlier->rows > book.open.at(directory).rows) continue;
-    const std::string text = marker_of(book.open.at(directory), book, state, earlier).text();
+    const std::string text = marker_of(book.open.at(directory), book, state, earlier).text(old_text);
     const FileStem stem{.job = job_name_,
                         .instance = state.identity.instance,
                         .attempt = {.term = state.term},

@@ -36,6 +36,7 @@ class Completer {
   Result<std::vector<std::string>> those_that(const std::vector<std::string>& directories,
                                               const std::function<Result<bool>(const std::string&)>& test);
   Result<> add_marked_rows(std::span<const std::string> directories, DirectoryBook& book, std::string_view instance);
+  Result<> mark(std::vector<std::string> due, DirectoryBook& book, const JobState& state);
   Result<Texts> read_markers(std::span<const std::string> directories);
   Result<> write_markers(std::span<const std::string> directories, const DirectoryBook& book, const JobState& state,
                          std::vector<StagedFile>& staged);
@@ -47,6 +48,8 @@ class Completer {
   std::optional<TimeDirectories> directories_;
   Duration grace_;
   std::int64_t markers_staged_ = 0;
+  /// The last directory that was tried by itself, while they go so.
+  std::optional<std::string> tried_alone_;
 };
 
 }  // namespace penstock::coordinator

@@ -2,17 +2,16 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
+
 #include "common/base/json_text.hpp"
 
 namespace penstock::coordinator {
+namespace {
 
-std::optional<Marker> Marker::parse(const std::optional<std::string>& text, std::string_view instance) try {
-  if (!text) return std::nullopt;
-  simdjson::dom::parser parser;
-  const simdjson::dom::element json = parser.parse(*text);
-  if (std::string_view(json["instance"]) != instance) return std::nullopt;
+Marker marker_in(simdjson::dom::element json) {
   Marker marker{.job = std::string(json["job"].get_string().value()),
-                .instance = std::string(instance),
+                .instance = std::string(json["instance"].get_string().value()),
                 .epoch = json["epoch"],
                 .rows = json["rows"],
                 .late_rows = json["late_rows"]};
@@ -22,13 +21,24 @@ std::optional<Marker> Marker::parse(const std::optional<std::string>& text, std:
     marker.offsets.push_back({.partition = partition, .begin = range["begin"], .end = range["end"]});
   }
   return marker;
-} catch (const simdjson::simdjson_error&) {
-  return std::nullopt;
 }
 
-std::string Marker::text() const {
+/// None in a file that is not Penstock's.
+std::vector<Marker> markers_in(const std::optional<std::string>& text) try {
+  if (!text) return {};
+  simdjson::dom::parser parser;
+  const simdjson::dom::element json = parser.parse(*text);
+  std::vector markers{marker_in(json)};
+  if (!json["other_jobs"].is_array()) return markers;
+  for (const simdjson::dom::element other : json["other_jobs"]) markers.push_back(marker_in(other));
+  return markers;
+} catch (const simdjson::simdjson_error&) {
+  return {};
+}
+
+json::Object to_json(const Marker& marker) {
   std::vector<std::string> ranges;
-  for (const Range& range : offsets) {
+  for (const Range& range : marker.offsets) {
     ranges.push_back(json::Object()
                          .add("topic", range.partition.topic)
                          .add("partition", range.partition.index)
@@ -37,8 +47,26 @@ std::string Marker::text() const {
                          .text());
   }
   json::Object object;
-  object.add("job", job).add("instance", instance).add("epoch", epoch).add("rows", rows).add("late_rows", late_rows);
-  return object.add_json("offsets", json::array(ranges)).text() + '\n';
+  object.add("job", marker.job).add("instance", marker.instance).add("epoch", marker.epoch);
+  return object.add("rows", marker.rows).add("late_rows", marker.late_rows).add_json("offsets", json::array(ranges));
+}
+
+}  // namespace
+
+std::optional<Marker> Marker::parse(const std::optional<std::string>& text, std::string_view instance) {
+  const std::vector<Marker> markers = markers_in(text);
+  const auto own = std::ranges::find(markers, instance, &Marker::instance);
+  return own == markers.end() ? std::nullopt : std::optional(*own);
+}
+
+std::string Marker::text(const std::optional<std::string>& old_text) const {
+  std::vector<std::string> others;
+  for (const Marker& other : markers_in(old_text)) {
+    if (other.instance != instance) others.push_back(to_json(other).text());
+  }
+  json::Object object = to_json(*this);
+  if (!others.empty()) object.add_json("other_jobs", json::array(others));
+  return object.text() + '\n';
 }
 
 }  // namespace penstock::coordinator

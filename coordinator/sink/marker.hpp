@@ -1,4 +1,4 @@
-// What a `_SUCCESS` file holds. docs/hive.md describes it.
+// What a `_SUCCESS` file holds. docs/files.md describes it.
 #pragma once
 
 #include <optional>
@@ -12,9 +12,10 @@ namespace penstock::coordinator {
 constexpr std::string_view marker_name = "_SUCCESS";
 
 struct Marker {
-  /// Empty unless this instance of a job has written it.
+  /// This instance's part of a file, which is empty unless it has written there.
   static std::optional<Marker> parse(const std::optional<std::string>& text, std::string_view instance);
-  std::string text() const;
+  /// Of the file that replaces `old_text`. What other jobs have written there is kept.
+  std::string text(const std::optional<std::string>& old_text) const;
 
   std::string job;
   std::string instance;

@@ -33,5 +33,6 @@ service Metastore {
   void create_table(1: Table table) throws (1: Refusal taken, 2: Refusal invalid, 3: Refusal refusal)
   void create_table_req(1: Creation creation) throws (1: Refusal taken, 2: Refusal invalid, 3: Refusal refusal)
   void drop_table(1: string database, 2: string name, 3: bool with_data) throws (1: Refusal absent, 2: Refusal refusal)
+  Partition append_partition(1: string database, 2: string name, 3: list<string> values) throws (1: Refusal invalid, 2: Refusal taken, 3: Refusal refusal)
   list<Partition> get_partitions(1: string database, 2: string name, 3: i16 most) throws (1: Refusal absent, 2: Refusal refusal)
 }

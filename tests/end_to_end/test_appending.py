@@ -42,6 +42,15 @@ def test_a_file_that_has_changed_or_has_other_columns_is_not_extended(kafka, new
     assert [path.read_text() for path in job.files()] == ["0\nby hand\n", "1\n", "2,\n"]
 
 
+def test_a_file_keeps_its_rights_as_it_grows(kafka, new_job):
+    job = new_job(kafka.topic().send_numbers([0]), sink={"format": "csv", "append_until": "1MB"})
+    job.run()
+    job.files()[0].chmod(0o600)
+    job.topic.send_numbers([1])
+    job.run()
+    assert [(path.read_text(), path.stat().st_mode & 0o777) for path in job.files()] == [("0\n1\n", 0o600)]
+
+
 def test_a_large_file_is_not_copied_for_a_few_bytes(kafka, new_job):
     job = new_job(kafka.topic().send(["x" * 999] * 6000), source=TEXT, sink={"format": "text", "append_until": "128MB"})
     job.run("--slots", "1")

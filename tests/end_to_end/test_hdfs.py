@@ -55,6 +55,12 @@ def test_a_server_that_cannot_be_used_is_named(kafka, new_job, status, reason):
         assert reason in new_job(kafka.topic(), sink={"path": f"webhdfs://127.0.0.1:{port}/w"}).run(code=2)
 
 
+def test_a_path_that_is_a_file_is_refused(kafka, hdfs, new_job):
+    job = new_job(kafka.topic(), store=hdfs)
+    hdfs.write(job.root, b"rows")
+    assert "is a file" in job.run(code=2)
+
+
 def test_appending_in_an_encryption_zone_is_refused(kafka, new_job):
     body = '{"FileStatus": {"type": "DIRECTORY", "length": 0, "encBit": true}}'
     with answering(

@@ -1,6 +1,7 @@
 """`_SUCCESS`: when a time directory is complete, and what its marker says."""
 
 import datetime as dt
+import json
 import shutil
 import time
 
@@ -87,6 +88,18 @@ def test_late_rows_leave_the_files_of_a_complete_directory_alone(kafka, new_job)
     assert [len(path.read_text().splitlines()) for path in job.files()] == [1, 1, 1]
 
 
+def test_jobs_that_share_a_directory_each_keep_their_count(kafka, new_job, tmp_path):
+    sink = BY_HOUR | {"path": f"file:{tmp_path}/out-both"}
+    first, second = (new_job(kafka.topic().send(at(*["09:00"] * n)), source=SOURCE, sink=sink) for n in (10, 3))
+    first.run()
+    second.run()
+    first.topic.send(at("09:01"))
+    first.run()
+    marker = json.loads((tmp_path / "out-both" / NINE / "_SUCCESS").read_text())
+    counts = [(each["job"], each["rows"], each["late_rows"]) for each in (marker, *marker["other_jobs"])]
+    assert counts == [(first.name, 11, 1), (second.name, 3, 0)]
+
+
 def test_a_job_that_starts_over_counts_from_nothing(kafka, new_job):
     job = new_job(kafka.topic().send(at("09:00")), source=SOURCE, sink=BY_HOUR | {"grace": "36500d"})
     job.run()
@@ -96,7 +109,7 @@ def test_a_job_that_starts_over_counts_from_nothing(kafka, new_job):
     assert job.marker(NINE)["rows"] == 1
 
 
-def test_a_marker_that_cannot_be_written_holds_no_data_back(kafka, new_job):
+def test_a_marker_that_cannot_be_written_holds_back_no_data_and_no_other(kafka, new_job):
     job = new_job(kafka.topic().send(at("09:00")), source=SOURCE, sink=BY_HOUR | {"grace": "36500d"})
     job.run()
     (job.out / NINE / "_SUCCESS").mkdir()
@@ -104,5 +117,6 @@ def test_a_marker_that_cannot_be_written_holds_no_data_back(kafka, new_job):
     wait_for(lambda: "_SUCCESS" in (job.status()["reason"] or ""))
     job.topic.send(at("09:01", "10:00"))
     wait_for(lambda: len(job.numbers()) == 3)
+    assert wait_for(lambda: job.marker(TEN))["rows"] == 1
     (job.out / NINE / "_SUCCESS").rmdir()
     assert wait_for(lambda: job.marker(NINE))["rows"] == 2

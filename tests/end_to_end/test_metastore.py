@@ -80,11 +80,12 @@ def test_a_table_that_disagrees_is_refused_before_anything_is_written(table_with
         "it has a column 'old'": lambda it: it.storage.columns.append(IDL.Column("old", "int")),
         "its column 1 is tags, and the job's is seq": lambda it: it.storage.columns.reverse(),
         "its format is OrcInputFormat": lambda it: setattr(it.storage, "input_format", "io.OrcInputFormat"),
-        "its field.delim is ','": lambda it: it.storage.serde.parameters.update({"field.delim": ","}),
-        "its skip.header.line.count": lambda it: it.parameters.update({"skip.header.line.count": "1"}),
+        "its property field.delim is ','": lambda it: it.storage.serde.parameters.update({"field.delim": ","}),
+        "its property skip.header.line.count": lambda it: it.parameters.update({"skip.header.line.count": "1"}),
         f"its location is file:{job.out}2": lambda it: setattr(it.storage, "location", f"{job.out}2"),
         "partition keys is (city string, dt string)": lambda it: it.keys.reverse(),
         "partition keys is (dt date, city string)": lambda it: setattr(it.keys[0], "type", "date"),
+        "partition keys is (dt smallint, city string)": lambda it: setattr(it.keys[0], "type", "smallint"),
         "it is bucketed": lambda it: setattr(it.storage, "bucket_columns", ["seq"]),
     }
     for difference, change in changes.items():
@@ -111,10 +112,42 @@ def test_a_transactional_table_is_refused(table_with_job):
 
 def test_a_table_may_name_the_cluster_by_another_address(table_with_job, hdfs):
     table, job = table_with_job(hdfs)
-    job.run()
+    job.edit(sink={"path": f"hdfs://{job.root}"}).run()
     job.topic.send(records("b"))
     job.edit(sink={"path": hdfs.web.replace("http", "webhdfs") + job.root}).run()
     assert table.partitions()["20260131", "b"].storage.location == f"{hdfs.url}{job.root}/dt=20260131/city=b"
+
+
+def test_a_table_that_stops_fitting_stops_the_job_but_a_new_column_does_not(table_with_job):
+    table, job = table_with_job()
+    process = job.start()
+    wait_for(table.partitions)
+    changed = table.get()
+    changed.storage.columns.append(IDL.Column("more", "int"))
+    table.put(changed)
+    job.topic.send(records("b"))
+    wait_for(table.partitions)
+    changed.keys[1].name = "town"
+    table.put(changed)
+    job.topic.send(records("c"))
+    assert process.wait() == 2
+    assert "town string" in process.log
+
+
+def test_a_partition_that_is_refused_holds_up_no_other(table_with_job, metastore):
+    table, job = table_with_job()
+    job.run()
+    # Its database takes that name for the one without the space.
+    metastore.call("append_partition", *table.key, ["20260130", "b "])
+    job.topic.send([*records("b", "c", "d ", day=30), *records("b", day=29)])
+    process = job.start("--until-end")
+    wait_for(lambda: "'dt=20260130/city=b/'" in (job.status()["reason"] or ""))
+    assert {("20260130", "c"), ("20260129", "b")} < table.partitions().keys()
+    assert wait_for(lambda: job.marker("dt=20260129"))
+    assert not job.marker("dt=20260130")
+    (job.out / "dt=20260130/city=b").rename(job.folder / "moved")
+    assert process.wait() == 0
+    assert "ends in a space" in job.dead_letters()[0]["reason"]
 
 
 def test_a_second_server_stands_in_and_a_dropped_table_comes_back(table_with_job, metastore):

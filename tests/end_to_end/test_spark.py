@@ -66,20 +66,24 @@ def from_text(name, kind):
 def reading(sink, job, table):
     """The statements that give the rows, for each way in which Spark can read them."""
     if sink["format"] == "jsonl":
-        return [[f"CREATE OR REPLACE TEMP VIEW v ({SCHEMA}) USING json OPTIONS (path '{job.out}')", rows_of("v")]]
+        return [
+            [f"CREATE OR REPLACE TEMP VIEW v ({SCHEMA}) USING json OPTIONS (path '{job.out}')", rows_of("v")],
+            [rows_of(table.name)],
+        ]
     if sink["format"] == "csv":
         texts = ", ".join(f"{name} STRING" for name in ["seq", *COLUMNS])
         options = f"path '{job.out}', escape '\"', nullValue '\\r'"
         return [[f"CREATE OR REPLACE TEMP VIEW v ({texts}) USING csv OPTIONS ({options})", rows_of("v", from_text)]]
 
     def without_zone(name, kind):
+        """Hive has only one kind of timestamp."""
         if kind != "TIMESTAMP_NTZ":
             return name
         return f"convert_timezone('{ZONE}', '{'UTC' if sink['format'] == 'parquet' else ZONE}', CAST({name} AS {kind}))"
 
     by_hand = job.call("ddl").stdout.replace(table.key[1], table.key[1] + "_by_hand")
     ways = [
-        [rows_of(table.name, without_zone)],
+        [rows_of(table.name) if sink["format"] == "parquet" else rows_of(table.name, without_zone)],
         [by_hand, f"MSCK REPAIR TABLE {table.name}_by_hand", rows_of(f"{table.name}_by_hand", without_zone)],
     ]
     return ways + [[rows_of(f"parquet.`{job.out}`")]] * (sink == {"format": "parquet"})

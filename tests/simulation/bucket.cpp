@@ -36,7 +36,7 @@ class Bucket final : public s3::Bucket {
   }
 
   Result<s3::Pending> begin_upload(const std::string& key) override {
-    const s3::Pending upload{.key = key, .id = std::to_string(++uploads_begun_)};
+    s3::Pending upload{.key = key, .id = std::to_string(++uploads_begun_)};
     uploads[upload.id].key = key;
     TRY(chance_of_fault());
     return upload;

@@ -92,10 +92,15 @@ class Files final : public Destination, private coordinator::Catalog {
  private:
   Result<> check(bool /*is_new_job*/) override { return {}; }
 
-  Result<> announce(std::span<const std::string> directories, bool /*is_first*/) override {
+  Result<coordinator::Refusals> announce(std::span<const std::string> directories, bool /*is_first*/) override {
     if (world_.fault(3)) return fail(Cure::retry, "the catalog is down");
-    for (const std::string& directory : directories) readers_.learn_of(directory);
-    return world_.fault(10) ? fail(Cure::retry, "the catalog's answer is lost") : Result<>();
+    coordinator::Refusals refusals;
+    for (const std::string& directory : directories) {
+      if (world_.fault(5)) refusals[directory] = "the catalog refuses it";
+      if (!refusals.contains(directory)) readers_.learn_of(directory);
+    }
+    if (world_.fault(10)) return fail(Cure::retry, "the catalog's answer is lost");
+    return refusals;
   }
 
   World& world_;

@@ -74,11 +74,11 @@ class Markers : public testing::Test {
   /// Commits and publishes an epoch with one file.
   void add_rows(std::int64_t rows) {
     const FileStem stem{.job = job.name, .instance = state.identity.instance, .attempt = {1, state.epoch + 1}};
-    StagedFile file{.staged_name = stem.staged_name(),
-                    .path = "d=1/" + stem.text(),
-                    .bytes = 1,
-                    .rows = rows,
-                    .span_end_ms = WallTime(1h)};
+    const StagedFile file{.staged_name = stem.staged_name(),
+                          .path = "d=1/" + stem.text(),
+                          .bytes = 1,
+                          .rows = rows,
+                          .span_end_ms = WallTime(1h)};
     const auto upload = value_of(store->create(file));
     ASSERT_TRUE(upload->write("x"));
     upload->seal();

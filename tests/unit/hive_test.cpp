@@ -54,7 +54,8 @@ TEST(SparkSchema, IsCutBetweenLettersAndKeepsTheKeysLast) {
   for (int i = 0; i < 3000; ++i) comment += "北";
   const std::string first = std::format(R"({{"name":"a","metadata":{{"comment":"{}"}}}})", comment);
   Properties properties{{"spark.sql.sources.schema", std::format(R"({{"fields":[{},{{"name":"key"}}]}})", first)}};
-  for (const char* name : {"b", "c"}) ASSERT_TRUE(add_to_spark_schema(properties, std::vector{Column{name, "int"}}, 1));
+  for (const char* name : {"b", "c"})
+    ASSERT_TRUE(add_to_spark_schema(properties, std::vector{Column{name, "int", {Kind::int32}}}, 1));
   EXPECT_EQ(properties.extract("spark.sql.sources.schema.numParts").mapped(), "3");
   std::string schema;
   for (const auto& [name, part] : properties) {

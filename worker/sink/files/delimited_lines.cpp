@@ -93,6 +93,7 @@ void DelimitedLines::print_csv_text(std::string_view text, Bytes& out) {
     out.append(text);
     return;
   }
+  // NOLINTNEXTLINE(misc-const-correctness): it is written through.
   char* next = out.room_for((2 * text.size()) + 2);
   *next++ = '"';
   for (const char letter : text) {

@@ -71,6 +71,11 @@ Result<std::string> Router::path_of(std::span<const PlaceholderValues> values, s
     text.append(key.value.suffix);
     const std::string_view value = is_null ? "" : text.view();
     if (!is_utf8(value)) return fail(Cure::fix_input, "the value of the partition key '{}' is not UTF-8", key.name);
+    if (has_metastore_ && value.ends_with(' ')) {
+      return fail(Cure::fix_input,
+                  "the value of the partition key '{}' ends in a space, which a metastore's database ignores",
+                  key.name);
+    }
     const std::string segment = key.name + '=' + escape_partition_value(value.substr(0, segment_bytes_max));
     path += segment + '/';
     if (segment.size() > segment_bytes_max || path.size() > path_bytes_max_) {

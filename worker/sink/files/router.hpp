@@ -30,6 +30,7 @@ class Router {
       : layout_(settings.layout),
         zone_(settings.zone),
         path_bytes_max_(settings.directory_bytes_max),
+        has_metastore_(settings.metastore.has_value()),
         times_(settings) {}
 
   /// Forgets all directories.
@@ -49,6 +50,7 @@ class Router {
   Layout layout_;
   std::optional<Zone> zone_;
   std::size_t path_bytes_max_;
+  bool has_metastore_;
   EventTimes times_;
   WallTime now_;
   bool has_warned_ = false;
