@@ -12,3 +12,5 @@ penstock_library(worker . PUBLIC actor worker_machine commit_log
 
 # Lets GCC keep simdjson's handles in registers. Copied through memory, they stall the JSON loops.
 target_compile_options(worker_decode PRIVATE --param=sra-max-scalarization-size-Ospeed=256)
+# At -O2, GCC does not vectorize the search for separators.
+set_source_files_properties(sink/files/delimited_lines.cpp PROPERTIES COMPILE_OPTIONS -O3)

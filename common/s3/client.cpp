@@ -61,10 +61,6 @@ Aws::S3::S3ClientConfiguration configuration_of(const S3Location& location) {
   settings.maxConnections = 1024;
   settings.disableExpectHeader = true;
   settings.version = Aws::Http::Version::HTTP_VERSION_1_1;
-  // Not every server knows the newer checksums. TLS guards the bytes, or else the signature does.
-  settings.checksumConfig.requestChecksumCalculation = Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
-  settings.checksumConfig.responseChecksumValidation = Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED;
-  settings.payloadSigningPolicy = Aws::Client::AWSAuthV4Signer::PayloadSigningPolicy::Never;
   return settings;
 }
 
@@ -147,7 +143,11 @@ class SdkBucket final : public Bucket {
     put.SetBody(body);
     put.SetContinueRequestHandler([&is_wanted](const Aws::Http::HttpRequest*) { return is_wanted(); });
     const auto outcome = client().UploadPart(put);
-    return outcome.IsSuccess() ? Result<>() : fault("write", upload.key, outcome);
+    if (outcome.IsSuccess()) return {};
+    const HttpResponseCode status = outcome.GetError().GetResponseCode();
+    const bool may_be_old = status == HttpResponseCode::BAD_REQUEST || status == HttpResponseCode::NOT_IMPLEMENTED;
+    return fail(Cure::retry, "{}{}", fault("write", upload.key, outcome).error().message,
+                may_be_old ? "; an older server may need AWS_REQUEST_CHECKSUM_CALCULATION=when_required" : "");
   }
 
   // One page has a thousand, which is more than any of our files has.

@@ -1,6 +1,7 @@
 // HDFS as a FileSystem. Each upload streams on a thread of its own while the slot writes on.
 #include "common/base/file.hpp"
 #include "common/base/threads.hpp"
+#include "common/base/units.hpp"
 #include "common/hdfs/web_hdfs.hpp"
 #include "common/store/file_system.hpp"
 #include "common/store/pipe.hpp"
@@ -10,6 +11,8 @@ namespace {
 
 /// More than a slot has open files, since each of those keeps its thread until it is sealed.
 constexpr std::size_t parallel_calls = 24;
+/// A stream needs no more, and more would leave the processor's cache.
+constexpr std::size_t pool_bytes_max = 4_MB;
 
 class HdfsUpload final : public Upload {
  public:
@@ -54,7 +57,7 @@ class HdfsUpload final : public Upload {
 class HdfsFileSystem final : public FileSystem {
  public:
   HdfsFileSystem(std::unique_ptr<hdfs::WebHdfs> hdfs, std::size_t upload_bytes)
-      : hdfs_(std::move(hdfs)), pool_{.bytes_max = upload_bytes} {}
+      : hdfs_(std::move(hdfs)), pool_{.bytes_max = std::min(upload_bytes, pool_bytes_max)} {}
 
   Result<> check_writable(const Path& path, bool will_append) override {
     const hdfs::Entry entry = hdfs_->look_at(path).value_or(std::nullopt).value_or(hdfs::Entry{.is_directory = true});

@@ -18,7 +18,11 @@ def test_s3a_and_another_endpoint_are_the_same_sink(kafka, s3, new_job):
     job.run()
     job.topic.send_numbers([1])
     job.edit(sink={"path": f"s3a://warehouse{job.root}/", "s3": None})
-    job.run(AWS_ENDPOINT_URL=s3.sink["s3"]["endpoint"], AWS_REGION="us-east-1")
+    job.run(
+        AWS_ENDPOINT_URL=s3.sink["s3"]["endpoint"],
+        AWS_REGION="us-east-1",
+        AWS_REQUEST_CHECKSUM_CALCULATION="when_required",
+    )
     assert job.numbers() == [0, 1]
     assert "another sink" in job.edit(sink={"path": "s3://warehouse/elsewhere"} | s3.sink).run(code=3)
 
